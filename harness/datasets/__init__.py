@@ -1,0 +1,1 @@
+"""Sequences, benchmarks, and one loader for each layout on disk."""

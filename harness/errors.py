@@ -1,0 +1,30 @@
+"""Errors that reach the user as one line, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class HarnessError(Exception):
+    """Something failed: bad data, a broken tracker, a full disk."""
+
+    exit_status = 1
+
+
+class UsageError(HarnessError):
+    """The call itself is wrong."""
+
+    exit_status = 2
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
+    """The error for a mistyped name, with its near matches."""
+    by_lower = {choice.lower(): choice for choice in known}
+    near = [by_lower[match] for match in difflib.get_close_matches(name.lower(), by_lower, n=4)]
+    if near:
+        hint = f"Did you mean {' or '.join(near)}?"
+    elif by_lower:
+        choices = sorted(by_lower.values())
+        hint = f"Choose from {', '.join(choices[:20])}{', ...' if len(choices) > 20 else '.'}"
+    else:
+        hint = "There are none."
+    return UsageError(f"Unknown {kind} {name!r}. {hint}")

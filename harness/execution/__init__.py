@@ -1,0 +1,1 @@
+"""Jobs, workers, frame supply and timing."""

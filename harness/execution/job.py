@@ -1,0 +1,81 @@
+"""A job: all the runs of one tracker through one sequence."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.datasets.benchmark import Rules
+from harness.datasets.frames import Frames
+from harness.datasets.sequence import Sequence
+from harness.execution.seeding import seed_everything
+from harness.geometry.overlap import overlap
+from harness.geometry.regions import Regions
+from harness.protocols.protocol import Answer, Init, Protocol, Start, Update
+from harness.results.trajectory import Trajectory
+
+AGREEING_RUNS = 3
+
+
+class Reply(NamedTuple):
+    answer: Answer
+    values: dict[str, float]
+
+
+Conversation = Generator[Init | Update, Reply, list[Trajectory]]
+
+
+@dataclass(frozen=True)
+class Job:
+    sequence: Sequence
+    frames: Frames
+    protocol: Protocol
+    rules: Rules
+    repetitions: int | None
+    seed: int
+
+    def converse(self, deterministic: bool) -> Conversation:
+        """Yield every request of every run, and return the trajectories."""
+        starts = self.protocol.starts(self.sequence)
+        if starts[0].key is None:
+            starts *= self.repetitions or (1 if deterministic else self.protocol.max_repetitions)
+        runs: list[Trajectory] = []
+        for number, start in enumerate(starts, 1):
+            key = start.key or f"{number:03d}"
+            seed_everything(self.seed, self.sequence.name, key)
+            runs.append((yield from self._record(start, key)))
+            if number == AGREEING_RUNS and not (start.key or self.repetitions) and _agree(runs):
+                break
+        return runs
+
+    def _record(self, start: Start, key: str) -> Generator[Init | Update, Reply, Trajectory]:
+        seconds = np.full(len(start.frames), np.nan)
+        values: dict[str, np.ndarray] = {}
+        steps = self.protocol.steps(self.sequence, start, self.rules)
+        try:
+            request = next(steps)
+            while True:
+                reply = yield request
+                row = start.frames.index(request.frame)
+                seconds[row] = reply.answer.seconds
+                for name, value in reply.values.items():
+                    if name not in values:
+                        values[name] = np.full(len(seconds), np.nan)
+                    values[name][row] = value
+                request = steps.send(reply.answer)
+        except StopIteration as stop:
+            return Trajectory(key, Regions.of(stop.value), seconds, values)
+
+
+def _agree(runs: list[Trajectory]) -> bool:
+    """VOT's test for a deterministic tracker: the same codes, and overlap above 0.999 elsewhere."""
+    first = runs[0].regions
+    return all(
+        (
+            (overlap(first, run.regions) > 0.999)
+            | (first.is_code & run.regions.is_code & (first.numbers[:, 0] == run.regions.numbers[:, 0]))
+            | ~(first.is_valid | first.is_code | run.regions.is_valid | run.regions.is_code)
+        ).all()
+        for run in runs[1:]
+    )

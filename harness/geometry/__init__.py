@@ -1,0 +1,1 @@
+"""Boxes, rotated boxes, conversions and overlap."""

@@ -1,0 +1,76 @@
+"""Expected average overlap, by the steps of the VOT toolkit that made the published tables."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from harness.geometry.regions import Code
+from harness.metrics.evidence import Evidence, Run
+from harness.metrics.metric import Axis, Metric
+from harness.protocols.reset import RESTART_DELAY
+
+
+def _segments(run: Run) -> Iterator[tuple[np.ndarray, bool]]:
+    """The rows from each start to the next, both included, and whether a failure ended them."""
+    restarts = np.flatnonzero(run.regions.has_code(Code.FAILED)) + RESTART_DELAY
+    starts = [0, *restarts[restarts < len(run.frames)]]
+    for start, end in zip(starts, [*starts[1:], None], strict=True):
+        rows = np.arange(start, len(run.frames) if end is None else end + 1)
+        yield rows[run.has_truth[rows]], end is not None
+
+
+def expected_overlap_sums(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+    """The weighted sum of the segments' mean overlaps, and of their weights, for lengths 1 to longest."""
+    sums, weights = np.zeros((2, evidence.longest))
+    frames_after_start = np.maximum(np.arange(evidence.longest), 1)
+    for run in evidence.runs:
+        for rows, has_failed in _segments(run):
+            if not len(rows):
+                continue
+            weight = evidence.selected[rows].mean() / len(evidence.runs)
+            overlaps = np.zeros(evidence.longest)
+            overlaps[1 : len(rows)] = run.failure_overlaps[rows[1:]]
+            means = np.cumsum(overlaps) / frames_after_start
+            means[0] = 1
+            usable = evidence.longest if has_failed else len(rows)
+            sums[:usable] += weight * means[:usable]
+            weights[:usable] += weight
+    return sums, weights
+
+
+def _eao(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+    sums, weights = expected_overlap_sums(evidence)
+    lengths = np.array(evidence.eao_lengths, dtype=int)
+    return sums[lengths - 1], weights[lengths - 1]
+
+
+def typical_lengths(lengths: list[int]) -> tuple[int, int]:
+    """The interval around the likeliest length that holds half of a Gaussian kernel density."""
+    shortest, longest = min(lengths), max(lengths)
+    if shortest == longest:
+        return shortest, longest
+    bandwidth = np.std(lengths, ddof=1) * (4 / (3 * len(lengths))) ** 0.2  # Silverman's rule
+    candidates = np.arange(2, longest + 1)
+    distinct, counts = np.unique(lengths, return_counts=True)
+    density = np.zeros(len(candidates))
+    for length, count in zip(distinct, counts, strict=True):
+        density += count * np.exp(-0.5 * ((candidates - length) / bandwidth) ** 2)
+    low = high = int(density.argmax())
+    missing = density.sum() / 2 - density[low]
+    while missing > 0:
+        if high == len(density) - 1 or (low > 0 and density[low - 1] >= density[high + 1]):
+            low -= 1
+            missing -= density[low]
+        else:
+            high += 1
+            missing -= density[high]
+    return int(candidates[low]), int(candidates[high])
+
+
+METRICS = [
+    Metric("eao", "EAO", _eao, ("reset",)),
+    Metric(
+        "eao_curve", "Expected overlap", expected_overlap_sums, ("reset",),
+        axis=Axis("Sequence length", lambda count: np.arange(1, count + 1)),
+    ),
+]  # fmt: skip

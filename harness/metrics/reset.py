@@ -1,0 +1,46 @@
+"""Accuracy and robustness of runs that are reset on failure. Stored codes are trusted."""
+
+import numpy as np
+
+from harness.geometry.regions import Code
+from harness.metrics.evidence import Evidence
+from harness.metrics.metric import Metric
+
+BURN_IN = 10
+
+
+def in_burn_in(is_start: np.ndarray) -> np.ndarray:
+    """Each initialisation and the nine frames after it."""
+    return np.convolve(is_start, np.ones(BURN_IN))[: len(is_start)] > 0
+
+
+def _accuracy(evidence: Evidence) -> tuple[float, int]:
+    valid = np.array(
+        [
+            ~run.regions.is_code & ~in_burn_in(run.regions.has_code(Code.INITIALISED)) & run.has_truth
+            for run in evidence.runs
+        ]
+    )
+    valid &= evidence.selected
+    repetitions = valid.sum(axis=0)
+    sums = (np.array([run.overlaps for run in evidence.runs]) * valid).sum(axis=0)
+    return (sums / np.maximum(repetitions, 1)).sum(), int(np.count_nonzero(repetitions))
+
+
+def _failures(evidence: Evidence) -> float:
+    return float(np.mean([(run.regions.has_code(Code.FAILED) & evidence.selected).sum() for run in evidence.runs]))
+
+
+def _frames(evidence: Evidence) -> int:
+    return int(evidence.selected.sum())
+
+
+METRICS = [
+    Metric("accuracy", "Accuracy", _accuracy, ("reset",)),
+    Metric("failures", "Failures", lambda e: (_failures(e), _frames(e)), ("reset",), False, is_total=True),
+    Metric("robustness", "Failures per 100 frames", lambda e: (100 * _failures(e), _frames(e)), ("reset",), False),
+    Metric(
+        "failures_weighted", "Length-weighted failures",
+        lambda e: (_failures(e) * _frames(e), _frames(e)), ("reset",), False,
+    ),
+]  # fmt: skip

@@ -1,0 +1,1 @@
+"""Which frame comes next, and when to restart."""

@@ -1,0 +1,70 @@
+"""A protocol never calls a tracker: it yields requests and is sent the answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from harness.datasets.benchmark import Rules
+from harness.datasets.sequence import Sequence
+from harness.errors import HarnessError
+from harness.geometry.regions import Code
+from harness.geometry.shapes import Region
+
+
+class Init(NamedTuple):
+    frame: int
+    region: Region
+
+
+class Update(NamedTuple):
+    frame: int
+
+
+class Answer(NamedTuple):
+    region: Region
+    """The tracker's output; after `Init`, the region that it was given."""
+    seconds: float
+
+
+Steps = Generator[Init | Update, Answer, list[Region | Code]]
+
+
+@dataclass(frozen=True)
+class Start:
+    """One run through a sequence."""
+
+    frames: range
+    """The frames that the run has a row for, in order."""
+    region: Region | None = None
+    """The first region, where it is not the ground truth."""
+    key: str | None = None
+    """The file name's suffix. None leaves that to the number of the repetition."""
+
+
+class Protocol(ABC):
+    name: str
+    summary: str = ""
+    family: str = "one-pass"
+    """Which metrics apply: `one-pass`, `reset`, or a family that comes with its own."""
+    max_repetitions: int = 1
+    """How often a tracker that is not deterministic is run, unless its first three runs agree."""
+
+    @property
+    def experiment(self) -> str:
+        """The folder that results are stored in."""
+        return self.name
+
+    def settings(self) -> dict[str, object]:
+        """Whatever else decides the results. Stored ones are continued only while it stays the same."""
+        return {}
+
+    def starts(self, sequence: Sequence) -> list[Start]:
+        """The runs to make. Raise `HarnessError` if the sequence does not suit this protocol."""
+        if not sequence.has_truth[0]:
+            raise HarnessError(f"{sequence.name} has no ground truth in its first frame to start from.")
+        return [Start(range(len(sequence)))]
+
+    @abstractmethod
+    def steps(self, sequence: Sequence, start: Start, rules: Rules) -> Steps:
+        """Yield `Init` and `Update`, and return a region or a code for each of `start.frames`."""

@@ -1,0 +1,1 @@
+"""Trajectories on disk: the workspace's store, and other toolkits' formats."""

@@ -1,0 +1,1 @@
+"""What GPU trackers share. Only tracker plugins import this: the core runs without torch."""

@@ -1,0 +1,74 @@
+"""The interface that a tracker implements."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+if TYPE_CHECKING:
+    import numpy as np
+
+FirstRegion = Literal["area", "enclosing", "polygon"]
+State = TypeVar("State")
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A region with named numbers, such as a confidence, that are stored beside it."""
+
+    region: Any
+    values: Mapping[str, float] = field(default_factory=dict)
+
+
+class Tracker(ABC):
+    """Follows one object through a video.
+
+    The keyword arguments of `__init__` are the tracker's parameters. One named `device` is given
+    the value of `--device` instead. An instance serves many sequences, so load models in `__init__`
+    and start all state afresh in `init`.
+    """
+
+    deterministic: bool = False
+    """True if the same frames always give the same boxes, so that one repetition is enough."""
+
+    first_region: FirstRegion = "area"
+    """What `init` gets for a rotated box: the upright box of the same centre and area, the
+    enclosing box, or the `Polygon` itself."""
+
+    @abstractmethod
+    def init(self, image: np.ndarray, box: Any) -> None:
+        """Start on `image` (H x W x 3, uint8, RGB) with the target at `box` (0-based `Box`)."""
+
+    @abstractmethod
+    def update(self, image: np.ndarray) -> Any:
+        """Return the target in the next frame: four numbers, a polygon, or a `Prediction`."""
+
+    def fingerprint(self) -> Mapping[str, str]:
+        """What decides the boxes besides source and parameters: `device`, `precision`, `weights`.
+
+        Stored results are continued only while this stays the same.
+        """
+        return {}
+
+
+class BatchTracker(Tracker, Generic[State]):
+    """A tracker that keeps each target in a state object, and so can advance many in one call."""
+
+    batch_size: int = 1
+    """How many sequences to advance side by side. At 1 the tracker is run, and timed, as one stream."""
+
+    @abstractmethod
+    def start(self, image: np.ndarray, box: Any) -> State:
+        """Return the state of a new target."""
+
+    @abstractmethod
+    def step(self, states: Sequence[State], images: Sequence[np.ndarray]) -> Sequence[Any]:
+        """Advance each state by its image, in place, and return what `update` would for each."""
+
+    def init(self, image: np.ndarray, box: Any) -> None:
+        self._state = self.start(image, box)
+
+    def update(self, image: np.ndarray) -> Any:
+        return self.step([self._state], [image])[0]

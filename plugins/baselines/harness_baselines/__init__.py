@@ -1,0 +1,1 @@
+"""Simple trackers to compare against."""

@@ -22,6 +22,18 @@ class Rules:
     """One-pass results begin with the code 1, as VOT's do, and that frame's mean overlap is 0."""
     repeat_previous_box: bool = True
     """In one pass, an empty or all-NaN box stands for the one before it."""
+    skip_absent_frames: bool = False
+    """In one pass, frames marked `absent` are left out. Otherwise they count, by OTB's rule."""
+    skip_first_frame: bool = False
+    """In one pass, the frame that the tracker was given is left out."""
+    clamp_boxes: bool = False
+    """GOT-10k's way into the frame: a box's corner is moved in, and only then is its size cut."""
+    round_boxes: bool = False
+    one_pass_scores: str = "points"
+    """`points`: OTB's, with sequences weighing equally. `pooled`: GOT-10k's AO and SR, with frames
+    weighing equally. `areas`: TrackingNet's areas under all three curves."""
+    hidden_truth: bool = False
+    """Only the first box is public, so results are exported to the benchmark's server and never scored."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +49,14 @@ class Benchmark:
     """A file in `tables/` with a row for each official sequence: `name`, maybe `length`, and
     whatever the layout needs. If it has a column named as this benchmark, 1 marks the members."""
     size: int | None = None
-    """The official number of sequences, where there is no table of them."""
+    """The official number of sequences, where there is no table of them. The layout must then
+    offer only sequences that belong to the benchmark."""
     needs_data: bool = True
+    source: Any = None
+    """A `Source` class, or `"module:Class"`, that downloads sequences from `url`."""
+    url: str = ""
+    download_folder: str = ""
+    """Names the downloaded copy, where several benchmarks share one."""
 
     @property
     def official(self) -> dict[str, dict[str, str]]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -24,7 +25,8 @@ class Sequence:
     tags: dict[str, np.ndarray] = field(default_factory=dict)
     """What makes single frames hard: a boolean for each frame."""
     values: dict[str, np.ndarray] = field(default_factory=dict)
-    """Other numbers for each frame. A nonzero `absent` marks truth that is not to be used."""
+    """Other numbers for each frame. A nonzero `absent` marks truth that is not to be used, and a
+    nonzero `missed` a frame that every one-pass score counts as a miss."""
     fps: float = 30.0
     first_frame: int = 1
     """The number in the first image's file name."""
@@ -75,4 +77,5 @@ class Sequence:
 
 def name_key(name: str) -> str:
     """The same for `Jogging-1`, `Jogging.1` and `jogging_1`."""
-    return re.sub(r"[\W_]", "", name).casefold()
+    # macOS stores an accent apart from its letter.
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name)).casefold()

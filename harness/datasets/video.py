@@ -1,0 +1,145 @@
+"""The frames of a video file, through PyAV."""
+
+import bisect
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from harness.datasets.frames import Frames, ImageFiles, image_folder
+from harness.datasets.images import check_size
+from harness.errors import HarnessError, UsageError
+
+VIDEO_SUFFIXES = {".avi", ".flv", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"}
+_TIMED_CONTAINERS = {"mp4", "matroska"}
+"""These store each frame's time. In others it is a guess, so frames are found by counting from the start."""
+_KEPT_PIXELS = 100_000_000
+"""How much of what was decoded on the way to a frame is kept, for a reader that goes backwards."""
+
+
+class _Index(NamedTuple):
+    length: int
+    size: tuple[int, int]
+    fps: float | None
+    times: list[int]
+    """Each frame's time stamp, or none."""
+    keyframes: list[int]
+    """The frames that decoding can start from."""
+
+
+class VideoFrames(Frames):
+    """Fastest when read in order. Frames are turned upright, as a player shows them."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self._lock = threading.Lock()
+        self._decoder: Iterator[Any] | None = None
+        self._next = 0
+        self._passed: dict[int, Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return VideoFrames, (self.path,), {"_index": self._index}
+
+    def __len__(self) -> int:
+        return self._index.length
+
+    @property
+    def fps(self) -> float | None:
+        return self._index.fps
+
+    def size(self) -> tuple[int, int]:
+        return self._index.size
+
+    def describe(self, index: int) -> str:
+        return f"frame {index + 1} of {self.path}"
+
+    def read(self, index: int) -> np.ndarray:
+        index = range(len(self))[index]
+        with self._lock:
+            image = _upright(self._passed.pop(index) if index in self._passed else self._decode_up_to(index))
+        return self._of_usual_size(image, index)
+
+    def _decode_up_to(self, index: int) -> Any:
+        keyframes, (width, height) = self._index.keyframes, self.size()
+        start = keyframes[bisect.bisect_right(keyframes, index) - 1]
+        # Out of its place until all has gone well, so that an error leaves no half-advanced decoder.
+        decoder, self._decoder = self._decoder, None
+        if decoder is None or not start - 1 <= self._next <= index:
+            decoder, self._next = self._decode_from(start), start
+        for passed in range(self._next, index):
+            self._passed[passed] = next(decoder)
+            if len(self._passed) * width * height > _KEPT_PIXELS:
+                del self._passed[next(iter(self._passed))]
+        frame, self._next = next(decoder), index + 1
+        self._decoder = decoder if self._next < len(self) else None
+        return frame
+
+    def _decode_from(self, start: int) -> Iterator[Any]:
+        times = self._index.times
+        with self._opened() as (container, stream):
+            if start:
+                container.seek(times[start], stream=stream)
+            frames = (frame for frame in container.decode(stream) if not times or frame.pts >= times[start])
+            for index in range(start, len(self)):
+                frame = next(frames, None)
+                if frame is None or frame.is_corrupt or (times and frame.pts != times[index]):
+                    raise HarnessError(f"{self.describe(index)} is missing or damaged.")
+                yield frame
+
+    @cached_property
+    def _index(self) -> _Index:
+        with self._opened() as (container, stream):
+            frames = container.decode(stream)
+            if (first := next(frames, None)) is None:
+                raise HarnessError(f"{self.path} has no frames.")
+            height, width = _upright(first).shape[:2]
+            fps = float(stream.average_rate or stream.guessed_rate or 0) or None
+            is_timed = first.pts is not None and _TIMED_CONTAINERS & set(container.format.name.split(","))
+            keyed = self._time_stamps(first.pts) if is_timed else {}
+            length = len(keyed) or 1 + sum(1 for _ in frames)
+        keyframes = [index for index, is_key in enumerate(keyed.values()) if is_key and index]
+        return _Index(length, (width, height), fps, list(keyed), [0, *keyframes])
+
+    def _time_stamps(self, first: int) -> dict[int, bool]:
+        """Whether the frame at each time is a keyframe, found without decoding. Empty if times cannot tell."""
+        with self._opened() as (container, stream):
+            packets = [(item.pts, item.is_keyframe, item.is_discard) for item in container.demux(stream) if item.size]
+            # An edit list may leave whole stretches out, which the stated duration then shows.
+            last = max(time or 0 for time, _, _ in packets)
+            if len(packets) < stream.frames and last - first < (stream.duration or 0) * (1 - 1.5 / len(packets)):
+                raise HarnessError(f"{self.path} is truncated: it holds {len(packets)} of {stream.frames} frames.")
+        times = {time for time, _, _ in packets}
+        if None in times or len(times) < len(packets):
+            return {}
+        return {time: is_key for time, is_key, is_hidden in sorted(packets) if time >= first and not is_hidden}
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Any, Any]]:
+        import av
+
+        try:
+            # A playlist under a video's name must not reach the network.
+            with av.open(str(self.path), options={"protocol_whitelist": "file"}, metadata_errors="ignore") as container:
+                if not container.streams.video:
+                    raise HarnessError(f"{self.path} holds no video.")
+                stream = container.streams.video[0]
+                check_size(self.path, stream.width, stream.height)
+                yield container, stream
+        except av.FFmpegError as error:
+            raise HarnessError(f"{self.path} is not a whole video: {error.strerror}.") from None
+
+
+def _upright(frame: Any) -> np.ndarray:
+    return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90)))
+
+
+def open_frames(path: str | Path) -> Frames:
+    """A video file, or a folder of numbered images (which may lie in a subfolder such as `img`)."""
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise UsageError(f"{path} does not exist.")
+    return ImageFiles.in_folder(image_folder(path) or path) if path.is_dir() else VideoFrames(path)

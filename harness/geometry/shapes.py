@@ -84,11 +84,14 @@ def region_from_numbers(numbers: list[float]) -> Region:
 
 def as_region(answer: Any) -> Region:
     """A tracker's answer as a region: four numbers, corners (flat or in pairs), or a shapely polygon."""
+    if isinstance(answer, tuple | list) and len(answer) == 4 and all(isinstance(n, float | int) for n in answer):
+        return Box(*map(float, answer))
+
     import numpy as np
 
     try:
         if hasattr(answer, "exterior"):
-            corners = answer.exterior.coords[:-1]
+            corners = answer.exterior.coords[:-1] or [math.nan] * 4
         else:
             corners = answer.points if isinstance(answer, Polygon) else answer
         numbers = np.asarray(corners.tolist() if hasattr(corners, "tolist") else corners, dtype=float)

@@ -7,6 +7,6 @@ from harness.hookspecs import hookimpl
 
 @hookimpl
 def harness_metrics() -> list[Any]:
-    from harness.metrics import eao, one_pass, reset, speed
+    from harness.metrics import eao, multistart, one_pass, reset, speed
 
-    return [*eao.METRICS, *reset.METRICS, *one_pass.METRICS, *speed.METRICS]
+    return [*eao.METRICS, *reset.METRICS, *multistart.METRICS, *one_pass.METRICS, *speed.METRICS]

@@ -1,6 +1,6 @@
 """Expected average overlap, by the steps of the VOT toolkit that made the published tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -38,12 +38,6 @@ def expected_overlap_sums(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     return sums, weights
 
 
-def _eao(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
-    sums, weights = expected_overlap_sums(evidence)
-    lengths = np.array(evidence.eao_lengths, dtype=int)
-    return sums[lengths - 1], weights[lengths - 1]
-
-
 def typical_lengths(lengths: list[int]) -> tuple[int, int]:
     """The interval around the likeliest length that holds half of a Gaussian kernel density."""
     shortest, longest = min(lengths), max(lengths)
@@ -67,10 +61,24 @@ def typical_lengths(lengths: list[int]) -> tuple[int, int]:
     return int(candidates[low]), int(candidates[high])
 
 
-METRICS = [
-    Metric("eao", "EAO", _eao, ("reset",)),
-    Metric(
-        "eao_curve", "Expected overlap", expected_overlap_sums, ("reset",),
-        axis=Axis("Sequence length", lambda count: np.arange(1, count + 1)),
-    ),
-]  # fmt: skip
+def eao_metrics(
+    family: str,
+    curve_sums: Callable[[Evidence], tuple[np.ndarray, np.ndarray]],
+    averaged: Callable[[range], range] = lambda lengths: lengths,
+) -> list[Metric]:
+    """A curve over lengths 1 to longest, and its mean over the `averaged` part of the benchmark's interval."""
+
+    def in_interval(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+        sums, weights = curve_sums(evidence)
+        lengths = averaged(evidence.eao_lengths)
+        entries = np.arange(lengths.start, lengths.stop) - 1
+        return sums[entries], weights[entries]
+
+    axis = Axis("Sequence length", lambda count: np.arange(1, count + 1))
+    return [
+        Metric("eao", "EAO", in_interval, (family,)),
+        Metric("eao_curve", "Expected overlap", curve_sums, (family,), axis=axis),
+    ]
+
+
+METRICS = eao_metrics("reset", expected_overlap_sums)

@@ -9,4 +9,10 @@ def harness_protocols() -> list[Lazy]:
     return [
         Lazy("ope", "One pass from the first frame", "harness.protocols.one_pass:OPE"),
         Lazy("reset", "Initialise again five frames after each failure", "harness.protocols.reset:RESET"),
+        Lazy("tre", "OTB's temporal robustness: 20 starting frames", "harness.protocols.robustness:TRE"),
+        Lazy("sre", "OTB's spatial robustness: 12 disturbed first boxes", "harness.protocols.robustness:SRE"),
+        Lazy("unsupervised", "VOT's name for one pass", "harness.protocols.one_pass:UNSUPERVISED"),
+        Lazy("realtime", "As reset, at 20 fps: a slow tracker misses frames", "harness.protocols.realtime:REALTIME"),
+        Lazy("multistart", "VOT since 2020: a run from each anchor frame", "harness.protocols.multistart:MULTISTART"),
+        Lazy("multistart-realtime", "As multistart, at the video's rate", "harness.protocols.multistart:REALTIME"),
     ]

@@ -49,6 +49,8 @@ class Protocol(ABC):
     """Which metrics apply: `one-pass`, `reset`, or a family that comes with its own."""
     max_repetitions: int = 1
     """How often a tracker that is not deterministic is run, unless its first three runs agree."""
+    is_timed: bool = False
+    """The tracker's speed decides its boxes, so it must run unbatched and have the machine to itself."""
 
     @property
     def experiment(self) -> str:
@@ -58,6 +60,10 @@ class Protocol(ABC):
     def settings(self) -> dict[str, object]:
         """Whatever else decides the results. Stored ones are continued only while it stays the same."""
         return {}
+
+    def note(self, sequences: list[Sequence]) -> str | None:
+        """What a reader must know about scores on these sequences."""
+        return None
 
     def starts(self, sequence: Sequence) -> list[Start]:
         """The runs to make. Raise `HarnessError` if the sequence does not suit this protocol."""

@@ -1,21 +1,29 @@
 """VOT's supervised experiment: after a failure, skip ahead and initialise again."""
 
+from collections.abc import Generator
+
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
+from harness.geometry.contact import clearly_overlap
 from harness.geometry.overlap import overlap
 from harness.geometry.regions import Code, Regions
 from harness.geometry.shapes import Region
-from harness.protocols.protocol import Init, Protocol, Start, Steps, Update
+from harness.protocols.protocol import Answer, Init, Protocol, Start, Steps, Update
 
 RESTART_DELAY = 5
+
+Tracking = Generator[Update, Answer, int]
 
 
 def is_failure(region: Region, sequence: Sequence, frame: int, rules: Rules) -> bool:
     if not sequence.has_truth[frame]:
         return False
     size = sequence.size if rules.clip else None
-    return overlap(Regions.of([region]), sequence.truth[frame : frame + 1], rules.overlap, size, True)[0] <= 0
+    if clearly_overlap(region, sequence.truth.region(frame), size):
+        return False
+    truth = sequence.truth[frame : frame + 1]
+    return not (region.is_valid and overlap(Regions.of([region]), truth, rules.overlap, size, True)[0] > 0)
 
 
 class Reset(Protocol):
@@ -34,19 +42,25 @@ class Reset(Protocol):
 
     def steps(self, sequence: Sequence, start: Start, rules: Rules) -> Steps:
         rows: list[Region | Code] = [Code.SKIPPED] * len(sequence)
-        frame, is_tracking = 0, False
+        frame = 0
         while frame < len(sequence):
-            if is_tracking:
-                region = (yield Update(frame)).region
-                is_tracking = not is_failure(region, sequence, frame, rules)
-                rows[frame] = region if is_tracking else Code.FAILED
-                frame += 1 if is_tracking else RESTART_DELAY
-                continue
             if sequence.has_truth[frame]:
                 yield Init(frame, sequence.truth.region(frame))
-                rows[frame], is_tracking = Code.INITIALISED, True
-            frame += 1
+                rows[frame] = Code.INITIALISED
+                frame = (yield from self._track(sequence, frame, rules, rows)) + RESTART_DELAY
+            else:
+                frame += 1
         return rows
+
+    def _track(self, sequence: Sequence, first: int, rules: Rules, rows: list[Region | Code]) -> Tracking:
+        """Fill the rows after `first` up to a failure, and return the frame that tracking stopped on."""
+        for frame in range(first + 1, len(sequence)):
+            region = (yield Update(frame)).region
+            if is_failure(region, sequence, frame, rules):
+                rows[frame] = Code.FAILED
+                return frame
+            rows[frame] = region
+        return len(sequence)
 
 
 RESET = Reset()

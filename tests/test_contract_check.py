@@ -1,0 +1,82 @@
+import pytest
+
+from harness.testing import check_tracker
+
+SOURCE = """
+import numpy as np
+import harness
+
+class Good(harness.Tracker):
+    deterministic = True
+    def init(self, image, box): self.box = box
+    def update(self, image): return self.box
+
+class Rotated(Good):
+    first_region = "polygon"
+
+class Noisy(Good):
+    deterministic = False
+    def update(self, image): return np.add(self.box, np.random.default_rng().random())
+
+class Batched(harness.BatchTracker):
+    deterministic = True
+    def start(self, image, box): return box
+    def step(self, states, images): return states
+
+class ClaimsTooMuch(Good):
+    def update(self, image): return np.add(self.box, np.random.random())
+
+class KeepsItsFirstBox(Noisy):
+    def init(self, image, box): self.box = getattr(self, "box", box._replace(x=200))
+
+class KeepsCounting(Good):
+    count = 0
+    def update(self, image):
+        self.count += 1
+        return self.box._replace(x=self.box.x + self.count / 10)
+
+class NeedsColour(Good):
+    def update(self, image): return np.multiply(self.box, 1 if np.ptp(image, axis=2).any() else np.nan)
+
+class SlicesOffTheEdge(Good):
+    def update(self, image):
+        x, y, w, h = map(int, self.box)
+        image[y : y + h, x : x + w].max()
+        return self.box
+
+class ForgetsToReturn(Good):
+    def update(self, image): pass
+
+class SharesState(Batched):
+    def start(self, image, box): self.box = box
+    def step(self, states, images): return [self.box for _ in states]
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    path = tmp_path / "contract_cases.py"
+    path.write_text(SOURCE)
+    return path
+
+
+@pytest.mark.parametrize("name", ["Good", "Rotated", "Noisy", "Batched"])
+def test_a_sound_tracker_passes(file, name):
+    assert check_tracker(f"{file}:{name}") is None
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("ClaimsTooMuch", "random numbers"),
+        ("KeepsItsFirstBox", "initialised again.*but answered"),
+        ("KeepsCounting", "initialised again.*new instance"),
+        ("NeedsColour", "grey frames.*nan"),
+        ("SlicesOffTheEdge", "top left corner: ValueError"),
+        ("ForgetsToReturn", "must return x, y, w, h"),
+        ("SharesState", "one batch"),
+    ],
+)
+def test_each_breach_is_named(file, name, message):
+    with pytest.raises(AssertionError, match=message):
+        check_tracker(f"{file}:{name}")

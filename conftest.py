@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# No test may reach a dataset's public host.
+os.environ["HARNESS_MIRROR"] = "http://127.0.0.1:9"
 
 
 @pytest.fixture(autouse=True)

@@ -17,40 +17,48 @@ if TYPE_CHECKING:
     from harness.datasets.frames import ImageFiles
     from harness.datasets.region_files import read_regions
     from harness.datasets.sequence import Sequence
+    from harness.datasets.video import open_frames
     from harness.execution.api import run
+    from harness.fetching import fetch
     from harness.geometry.regions import Regions
     from harness.metrics.metric import Metric
     from harness.protocols.protocol import Init, Protocol, Start, Update
     from harness.reporting.api import report
+    from harness.scaffold.api import new_plugin
+    from harness.tuning.api import tune
+    from harness.video.render import render
+    from harness.video.track import track
 
 # Imported on first use, so that `harness --help` and `harness list` need no numpy.
 _HEAVY = {
-    "Benchmark": "datasets.benchmark",
-    "Rules": "datasets.benchmark",
-    "Layout": "datasets.dataset",
-    "open_dataset": "datasets.dataset",
-    "ImageFiles": "datasets.frames",
-    "read_regions": "datasets.region_files",
-    "Sequence": "datasets.sequence",
-    "run": "execution.api",
-    "Regions": "geometry.regions",
-    "Metric": "metrics.metric",
-    "Init": "protocols.protocol",
-    "Protocol": "protocols.protocol",
-    "Start": "protocols.protocol",
-    "Update": "protocols.protocol",
-    "report": "reporting.api",
+    "datasets.benchmark": ["Benchmark", "Rules"],
+    "datasets.dataset": ["Layout", "open_dataset"],
+    "datasets.frames": ["ImageFiles"],
+    "datasets.region_files": ["read_regions"],
+    "datasets.sequence": ["Sequence"],
+    "datasets.video": ["open_frames"],
+    "execution.api": ["run"],
+    "fetching": ["fetch"],
+    "geometry.regions": ["Regions"],
+    "metrics.metric": ["Metric"],
+    "protocols.protocol": ["Init", "Protocol", "Start", "Update"],
+    "reporting.api": ["report"],
+    "scaffold.api": ["new_plugin"],
+    "tuning.api": ["tune"],
+    "video.render": ["render"],
+    "video.track": ["track"],
 }
 
 __all__ = [
     "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Metric",
     "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
-    "TrackerInfo", "Update", "UsageError", "__version__", "hookimpl", "open_dataset", "parameters_of",
-    "read_regions", "report", "run",
+    "TrackerInfo", "Update", "UsageError", "__version__", "fetch", "hookimpl", "new_plugin", "open_dataset",
+    "open_frames", "parameters_of", "read_regions", "render", "report", "run", "track", "tune",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HEAVY:
-        raise AttributeError(f"module 'harness' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"harness.{_HEAVY[name]}"), name)
+    for module, names in _HEAVY.items():
+        if name in names:
+            return getattr(importlib.import_module(f"harness.{module}"), name)
+    raise AttributeError(f"module 'harness' has no attribute {name!r}")

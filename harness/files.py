@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 
@@ -24,3 +24,10 @@ def write_text(path: Path, text: str) -> None:
         file.write(text)
         file.flush()
         os.fsync(file.fileno())
+
+
+def locked(folder: Path) -> AbstractContextManager[object]:
+    """Keeps other processes out of `folder`. The system releases the lock of one that is killed."""
+    import filelock
+
+    return filelock.FileLock(folder / ".lock")

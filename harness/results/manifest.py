@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,10 @@ class Manifest:
     """What is worth knowing but decides no box: hardware, versions, workers."""
     batched: bool = False
     """Sequences shared tracker calls, so the times are throughput and not one stream's."""
+    requested: list[str] = field(default_factory=list)
+    """Every sequence that a run has asked for."""
+    inputs: dict[str, str | None] = field(default_factory=dict)
+    """The hash of each file that the tracker read, such as weights; None for a file that it writes."""
     last_used: float = field(default_factory=time.time)
     format: int = FORMAT_VERSION
 
@@ -43,12 +47,51 @@ class Manifest:
         """Of the sets that share a slot, reports show the newest."""
         return self.label, self.dataset, self.protocol, self.max_frames, self.is_own_data and self.data
 
+    def labelled(self, label: str) -> "Manifest":
+        return replace(self, label=label)
+
+    def differences(self, older: "Manifest") -> list[str]:
+        """How the identity differs from an older one, in words. Empty if it does not."""
+        return _differences(older.identity, json.loads(json.dumps(self.identity)))
+
+    def continue_with(self, newer: "Manifest") -> None:
+        """Take in what a run that continues this set knows."""
+        self.rules, self.catalog, self.total_sequences = newer.rules, newer.catalog, newer.total_sequences
+        self.data, self.last_used = newer.data, newer.last_used
+        self.batched |= newer.batched
+        # A sequence that has left one's own dataset is no longer owed.
+        owed = (name for name in self.requested if not self.is_own_data or name in self.catalog)
+        self.requested = sorted({*owed, *newer.requested})
+
+    def record(self, provenance: dict[str, Any]) -> None:
+        """Add to the provenance. What differs between the runs that filled this set becomes a list."""
+        for key, value in provenance.items():
+            known = self.provenance.setdefault(key, value)
+            values = known if isinstance(known, list) else [known]
+            if value not in values:
+                self.provenance[key] = [*values, value]
+
     def save(self, path: Path) -> None:
         files.write_text(path, json.dumps(asdict(self), indent=1) + "\n")
 
     @classmethod
     def load(cls, path: Path) -> "Manifest":
-        return cls(**read_versioned(path))
+        try:
+            return cls(**read_versioned(path))
+        except TypeError as error:
+            raise HarnessError(f"{path} is damaged ({error}).") from error
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    found = []
+    for key in {**old, **new}:
+        before, after = old.get(key), new.get(key)
+        if isinstance(before, dict) and isinstance(after, dict):
+            found += _differences(before, after)
+        elif before != after:
+            is_readable = len(f"{before}{after}") < 60
+            found.append(f"{key} (was {before}, now {after})" if is_readable else key)
+    return found
 
 
 def read_versioned(path: Path) -> dict[str, Any]:

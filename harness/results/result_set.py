@@ -1,16 +1,26 @@
 """One tracker's results on one dataset under one protocol, with the annotations to score them."""
 
+from __future__ import annotations
+
+import json
+import os
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness import files
 from harness.datasets.benchmark import Rules
-from harness.datasets.sequence import Sequence
+from harness.errors import HarnessError
 from harness.results.manifest import Manifest
-from harness.results.trajectory import Trajectory
-from harness.results.vot_format import read_runs, write_runs
+
+# Whatever needs numpy is imported where it is used, so that listing results is quick.
+if TYPE_CHECKING:
+    from harness.datasets.sequence import Sequence
+    from harness.results.trajectory import Trajectory
 
 MANIFEST = "manifest.json"
 
@@ -19,6 +29,15 @@ MANIFEST = "manifest.json"
 class ResultSet:
     folder: Path
     manifest: Manifest
+
+    @property
+    def id(self) -> str:
+        return self.folder.name.rpartition("-")[2]
+
+    @property
+    def address(self) -> str:
+        """Names this set even when it is superseded."""
+        return f"{self.manifest.label}@{self.id}"
 
     @property
     def rules(self) -> Rules:
@@ -33,33 +52,89 @@ class ResultSet:
     def annotation_file(self, sequence: str) -> Path:
         return self.folder / "annotations" / f"{sequence}.json"
 
+    def log_file(self, sequence: str) -> Path:
+        """What the tracker printed on this sequence, and why it failed if it did."""
+        return self.folder / "logs" / f"{sequence}.log"
+
     def finished(self) -> list[str]:
         folder = self._runs_folder()
         return sorted(path.name for path in folder.glob("[!.]*") if path.is_dir())
 
+    def unfinished(self) -> list[str]:
+        """Sequences that a run asked for and that have no result: failed, interrupted or still running."""
+        return sorted(set(self.manifest.requested).difference(self.finished()))
+
     def has(self, sequence: str) -> bool:
         return self._runs_folder(sequence).is_dir()
 
+    def stored_annotations(self, sequence: str) -> str:
+        return self.annotation_file(sequence).read_text(encoding="utf-8")
+
     def agrees_with(self, sequence: Sequence) -> bool:
         """False if this sequence was run here against other annotations."""
-        path = self.annotation_file(sequence.name)
-        return not self.has(sequence.name) or path.read_text(encoding="utf-8") == sequence.to_json()
+        return not self.has(sequence.name) or self.stored_annotations(sequence.name) == sequence.to_json()
 
     def sequence(self, name: str) -> Sequence:
-        return Sequence.from_json(self.annotation_file(name).read_text(encoding="utf-8"))
+        from harness.datasets.sequence import Sequence
+
+        return Sequence.from_json(self.stored_annotations(name))
 
     def read(self, sequence: str) -> list[Trajectory]:
+        from harness.results.vot_format import read_runs
+
         return read_runs(self._runs_folder(sequence), self.rules.pixel_base)
 
     def add(self, sequence: Sequence, runs: list[Trajectory]) -> None:
-        """Store all of a sequence's runs. One rename makes them appear, so none is ever partial."""
-        files.write_text(self.annotation_file(sequence.name), sequence.to_json())
-        self._runs_folder().mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as scratch:
-            staged = Path(scratch) / "runs"
-            staged.mkdir()
-            write_runs(staged, sequence.name, runs, self.rules.pixel_base)
-            staged.rename(self._runs_folder(sequence.name))
+        """Store all of a sequence's runs. One rename makes them appear, so none is ever partial.
+
+        If another process stored them first, its runs stay.
+        """
+        from harness.results.vot_format import write_runs
+
+        with self._locked():
+            if not self.agrees_with(sequence):
+                raise HarnessError(f"Another run stored {sequence.name} with other annotations. Run again.")
+            if self.has(sequence.name):
+                return
+            files.write_text(self.annotation_file(sequence.name), sequence.to_json())
+            self._runs_folder().mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as scratch:
+                staged = Path(scratch) / "runs"
+                staged.mkdir()
+                write_runs(staged, sequence.name, runs, self.rules.pixel_base)
+                for path in staged.iterdir():
+                    with path.open("ab") as file:
+                        os.fsync(file.fileno())
+                staged.rename(self._runs_folder(sequence.name))
+
+    @contextmanager
+    def updating(self) -> Iterator[Manifest]:
+        """Yield the manifest as it is on disk now, which other runs may have changed, and save it after."""
+        with self._locked():
+            self.manifest = Manifest.load(self.folder / MANIFEST)
+            before = json.dumps(vars(self.manifest))
+            yield self.manifest
+            if json.dumps(vars(self.manifest)) != before:
+                self.save_manifest()
 
     def save_manifest(self) -> None:
         self.manifest.save(self.folder / MANIFEST)
+
+    def clear_leftovers(self) -> None:
+        """Delete what killed runs left half-written."""
+        with self._locked():
+            for path in [*self.folder.glob(".partial-*"), *self.folder.glob("annotations/.partial-*")]:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def remove(self) -> None:
+        # The manifest goes first, so that a removal that is cut short leaves no set with files missing.
+        with self._locked():
+            (self.folder / MANIFEST).unlink()
+        shutil.rmtree(self.folder)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        with files.locked(self.folder.parent):
+            if not (self.folder / MANIFEST).exists():
+                raise HarnessError(f"{self.folder} was removed while it was in use.")
+            yield

@@ -4,11 +4,12 @@ import json
 import os
 import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from harness import files
+from harness import files, registry
+from harness.errors import unknown
 from harness.results.manifest import FORMAT_VERSION, Manifest, read_versioned
 from harness.results.result_set import MANIFEST, ResultSet
 
@@ -25,38 +26,77 @@ class Workspace:
     def save_settings(self) -> None:
         files.write_text(self._settings_file, json.dumps(self.settings, indent=2) + "\n")
 
+    def load_log_file(self, label: str) -> Path:
+        """Where the reason goes when a tracker cannot be loaded."""
+        return self.root / "logs" / f"{_file_name(label)}.log"
+
     def result_sets(self) -> list[ResultSet]:
         """Every set, superseded ones too, newest first."""
         paths = self.root.glob(f"results/*/*/{MANIFEST}")
         found = [ResultSet(path.parent, Manifest.load(path)) for path in paths]
         return sorted(found, key=lambda results: results.manifest.last_used, reverse=True)
 
-    def shown(self) -> list[ResultSet]:
-        """The newest set with any results for each label, dataset, protocol and `--max-frames`."""
+    def shown(self, addresses: Collection[str] = ()) -> list[ResultSet]:
+        """The newest set with any results for each label, dataset, protocol and `--max-frames`.
+
+        Also each set whose `LABEL@ID` is among `addresses`, under that as its label.
+        """
         newest: dict[tuple[Any, ...], ResultSet] = {}
+        addressed = []
         for results in self.result_sets():
             if results.manifest.slot not in newest and results.finished():
                 newest[results.manifest.slot] = results
-        return list(newest.values())
+            if results.address in addresses:
+                addressed.append(ResultSet(results.folder, results.manifest.labelled(results.address)))
+        return [*newest.values(), *addressed]
+
+    def select(
+        self, labels: Collection[str] = (), dataset: str | None = None, protocol: str | None = None, superseded: bool = False
+    ) -> list[ResultSet]:
+        """The sets that meet every condition given. A label may be a `LABEL@ID`."""
+        stored = self.result_sets()
+        known = {name for results in stored for name in (results.manifest.label, results.address)}
+        for label in labels:
+            if label not in known:
+                raise unknown("stored tracker", label, known)
+        if dataset and all(results.manifest.dataset != dataset for results in stored):
+            dataset = registry.find("dataset", dataset).name
+        shown = {results.folder for results in self.shown()} if superseded else set()
+        return [
+            results
+            for results in stored
+            if (not labels or results.manifest.label in labels or results.address in labels)
+            and dataset in (None, results.manifest.dataset)
+            and protocol in (None, results.manifest.protocol)
+            # A set with no results yet may be a run that has just begun.
+            and not (superseded and (results.folder in shown or not results.finished()))
+        ]
 
     def open_set(self, manifest: Manifest, agrees: Callable[[ResultSet], bool]) -> ResultSet:
         """The set that a run with this manifest continues, else a new one.
 
-        `agrees` says whether a set's annotations are those that the run will use.
+        `agrees` is asked of each set with the same identity, and says whether its annotations and
+        input files are those that the run will use.
         """
+        self.result_sets()  # refuses a set of a newer format before anything is written
         if not self._settings_file.exists():
             self.save_settings()
-        identity = json.loads(json.dumps(manifest.identity))
-        for old in self.result_sets():
-            if old.manifest.slot == manifest.slot and old.manifest.identity == identity and agrees(old):
-                manifest.batched |= old.manifest.batched
-                results = ResultSet(old.folder, manifest)
-                break
-        else:
-            name = f"{_file_name(manifest.label)}-{uuid.uuid4().hex[:8]}"
-            results = ResultSet(self.root / "results" / _file_name(manifest.dataset) / name, manifest)
-        results.save_manifest()
-        return results
+        folder = self.root / "results" / _file_name(manifest.dataset)
+        folder.mkdir(parents=True, exist_ok=True)
+        with files.locked(folder.parent):
+            for old in self.rivals(manifest):
+                if not manifest.differences(old.manifest) and agrees(old):
+                    old.clear_leftovers()
+                    with old.updating() as stored:
+                        stored.continue_with(manifest)
+                    return old
+            results = ResultSet(folder / f"{_file_name(manifest.label)}-{uuid.uuid4().hex[:8]}", manifest)
+            results.save_manifest()
+            return results
+
+    def rivals(self, manifest: Manifest) -> list[ResultSet]:
+        """The sets in this manifest's slot, newest first."""
+        return [results for results in self.result_sets() if results.manifest.slot == manifest.slot]
 
 
 def _file_name(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Correlation filters on VGG features: HCF, DAT, and DAT with online channel selection."""

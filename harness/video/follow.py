@@ -9,8 +9,10 @@ from harness.execution.driver import first_region
 from harness.geometry.shapes import Region, as_region
 from harness.tracker import Prediction
 
+Step = tuple[np.ndarray, Prediction]
 
-def follow(tracker: Any, images: Iterable[np.ndarray], region: Region) -> Iterator[tuple[np.ndarray, Prediction]]:
+
+def follow(tracker: Any, images: Iterable[np.ndarray], region: Region) -> Iterator[Step]:
     """Each image with the target in it, which for the first image is `region`.
 
     The tracker gets copies, so that what it draws or keeps is its own.

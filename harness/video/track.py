@@ -1,0 +1,112 @@
+"""`harness.track`."""
+
+import itertools
+import logging
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+import numpy as np
+
+from harness.datasets.region_files import format_regions
+from harness.datasets.video import open_frames
+from harness.errors import HarnessError, UsageError
+from harness.execution.loading import load_tracker
+from harness.execution.seeding import seed_everything
+from harness.execution.spec import TrackerSpec
+from harness.geometry.overlap import overlap
+from harness.geometry.regions import Regions
+from harness.geometry.shapes import Region, as_region
+from harness.reporting.styles import Style, tracker_styles
+from harness.results.workspace import Workspace
+from harness.video import drawing
+from harness.video.encoding import VIDEO_SUFFIXES, write_video
+from harness.video.follow import Step, follow
+from harness.video.outputs import check_suffix, default_path, with_progress
+
+log = logging.getLogger(__name__)
+
+
+class Tracked(NamedTuple):
+    boxes: Path
+    """A text file with a region for each frame, in pixels from 0."""
+    video: Path
+
+
+def track(
+    video: str | Path,
+    box: Any,
+    tracker: str,
+    *,
+    output: str | Path | None = None,
+    overwrite: bool = False,
+    max_frames: int | None = None,
+    fps: float | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    workspace: str | Path | None = None,
+) -> Tracked:
+    """Do what `harness track` does. `box` is x, y, w, h or a polygon's corners, as numbers or as text."""
+    source, spec, store = Path(video).expanduser().resolve(), TrackerSpec.parse(tracker), Workspace(workspace)
+    frames = open_frames(source)
+    region = _first_region(box, frames.size())
+    path = Path(output).expanduser() if output else default_path(store, f"{source.stem}-{spec.name}", ".mp4")
+    check_suffix(path, VIDEO_SUFFIXES)
+    written = Tracked(path.with_suffix(".txt"), path)
+    for existing in filter(Path.exists, written):
+        if existing.samefile(source):
+            raise UsageError(f"{existing} is the video to track. Choose another --output.")
+        if not overwrite:
+            raise UsageError(f"{existing} exists. Choose another --output, or pass --overwrite.")
+
+    with redirect_stdout(sys.stderr):  # what a tracker prints is no result
+        ready = load_tracker(spec, device).tracker
+        seed_everything(seed, "", "")
+        count = min(len(frames), max_frames or len(frames))
+        steps = _with_errors_named(follow(ready, itertools.islice(frames, max_frames), region), spec.text)
+        first = next(steps)  # a tracker that cannot start leaves no file behind
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with written.boxes.open("w", encoding="utf-8", newline="\n", buffering=1) as boxes:
+            rest = with_progress(steps, count - 1, source.name)
+            overlays = _record(itertools.chain([first], rest), boxes, tracker_styles([tracker], store)[tracker])
+            try:
+                write_video(path, overlays, fps or frames.fps or 30.0)
+            except BaseException:
+                log.warning("The boxes so far are in %s, and the video so far is in %s.", *written)
+                raise
+    return written
+
+
+def _first_region(box: Any, size: tuple[int, int]) -> Region:
+    try:
+        region = as_region(re.split(r"[,;\s]+", box.strip("[]() \t\r\n")) if isinstance(box, str) else box)
+    except TypeError:
+        raise UsageError(f"Write --box as x,y,w,h, or as a polygon's x1,y1,x2,y2,..., not {box!r}.") from None
+    if not overlap(Regions.of([region]), Regions.from_boxes([0, 0, *size]))[0] > 0:
+        raise UsageError(f"--box {box} covers none of the first frame, which is {size[0]} x {size[1]} pixels.")
+    return region
+
+
+def _with_errors_named(steps: Iterator[Step], tracker: str) -> Iterator[Step]:
+    done = 0
+    try:
+        for step in steps:
+            yield step
+            done += 1
+    except HarnessError:
+        raise
+    except Exception as error:
+        raise HarnessError(f"{tracker} failed on frame {done + 1}: {type(error).__name__}: {error}") from error
+
+
+def _record(steps: Iterable[Step], boxes: TextIO, style: Style) -> Iterator[np.ndarray]:
+    """Write each region as soon as it is known, and yield its frame with it drawn on."""
+    for number, (image, prediction) in enumerate(steps, 1):
+        boxes.write(format_regions(Regions.of([prediction.region])))
+        drawing.draw_region(image, prediction.region, style)
+        lines = [f"#{number}", *(f"{name} {value:.3g}" for name, value in prediction.values.items())]
+        drawing.draw_captions(image, [(line, drawing.INK) for line in lines], drawing.text_size(image.shape[1]))
+        yield image

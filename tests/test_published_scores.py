@@ -6,7 +6,10 @@ import pytest
 from support import SHARED, needs_shared_data, report_rows
 
 PUBLISHED = SHARED / "published"
-CASES = [("otb2013", "ope"), ("otb50", "ope"), ("otb100", "ope"), ("vot2016", "reset"), ("vot2017", "reset")]
+CASES = [
+    ("otb2013", "ope"), ("otb50", "ope"), ("otb100", "ope"), ("otb2013", "tre"), ("otb100", "tre"),
+    ("vot2016", "reset"), ("vot2017", "reset"), ("vot2017", "realtime"),
+]  # fmt: skip
 
 
 def expected_rows(dataset, protocol):

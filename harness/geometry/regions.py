@@ -72,6 +72,8 @@ class Regions:
     @cached_property
     def corners(self) -> np.ndarray:
         """N x K x 2. Shorter polygons repeat their last corner; a code's corners are NaN."""
+        if self.numbers.shape[1] == 8 and ((self.counts == 8) | self.is_code).all():
+            return np.where(self.is_code[:, None], np.nan, self.numbers).reshape(-1, 4, 2)
         x, y, w, h = self.numbers[:, :4].T
         with np.errstate(invalid="ignore", over="ignore"):
             of_boxes = np.stack([x, y, x + w, y, x + w, y + h, x, y + h], axis=1).reshape(-1, 4, 2)
@@ -89,7 +91,7 @@ class Regions:
         if self.counts.max(initial=0) <= 4:
             return self.numbers[:, :4]
         low, high = self.corners.min(axis=1), self.corners.max(axis=1)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
             return np.where(self.is_box[:, None], self.numbers[:, :4], np.hstack([low, high - low]))
 
     @cached_property
@@ -104,9 +106,20 @@ class Regions:
         return np.where(self.is_box[:, None], middles, means)
 
     @cached_property
+    def is_finite(self) -> np.ndarray:
+        """A box or a polygon, whatever its size, with no NaN or infinity."""
+        return (np.isfinite(self.numbers) @ np.ones(self.numbers.shape[1]) == self.counts) & (self.counts >= 4)
+
+    @cached_property
     def is_valid(self) -> np.ndarray:
         """Finite, and with a width and a height."""
         return np.isfinite(self.boxes).all(axis=1) & (self.boxes[:, 2:] > 0).all(axis=1)
+
+    def same_as(self, other: "Regions") -> bool:
+        return self is other or (self.numbers.tobytes(), self.counts.tobytes()) == (
+            other.numbers.tobytes(),
+            other.counts.tobytes(),
+        )
 
     def shifted(self, offset: float) -> "Regions":
         """Moved by `offset` along both axes, which converts between pixel bases."""

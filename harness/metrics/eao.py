@@ -23,11 +23,11 @@ def expected_overlap_sums(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     """The weighted sum of the segments' mean overlaps, and of their weights, for lengths 1 to longest."""
     sums, weights = np.zeros((2, evidence.longest))
     frames_after_start = np.maximum(np.arange(evidence.longest), 1)
-    for run in evidence.runs:
+    for run, count in evidence.distinct_runs.items():
         for rows, has_failed in _segments(run):
             if not len(rows):
                 continue
-            weight = evidence.selected[rows].mean() / len(evidence.runs)
+            weight = np.count_nonzero(evidence.selected[rows]) / len(rows) * count / len(evidence.runs)
             overlaps = np.zeros(evidence.longest)
             overlaps[1 : len(rows)] = run.failure_overlaps[rows[1:]]
             means = np.cumsum(overlaps) / frames_after_start

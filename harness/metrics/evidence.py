@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
-from harness.geometry.overlap import overlap
+from harness.geometry.overlap import OVERLAP_RULES, overlap
 from harness.geometry.regions import Regions
 from harness.metrics.one_pass_frames import FrameErrors, frame_errors
 from harness.results.trajectory import Trajectory
@@ -42,23 +42,29 @@ class Run:
     @cached_property
     def overlaps(self) -> np.ndarray:
         """Of the rows as they are stored; 0 for a code."""
-        return overlap(self.regions, self.truth, self.rules.overlap, self._size)
+        return overlap(self.regions, self.sequence.truth, self.rules.overlap, self._size, frames=self.frames)
 
     @cached_property
     def failure_overlaps(self) -> np.ndarray:
         """As `overlaps`, with the image limit that the benchmark uses for failures and EAO."""
-        if self._size is None:
+        if self._size is None or not OVERLAP_RULES[self.rules.overlap].failure_inset:
             return self.overlaps
-        far_corners = np.fmax(self.regions.corners.max(axis=1), self.truth.corners.max(axis=1))
-        at_edge = (far_corners > np.subtract(self._size, 2)).any(axis=1)
-        overlaps = self.overlaps.copy()
-        overlaps[at_edge] = overlap(self.regions[at_edge], self.truth[at_edge], self.rules.overlap, self._size, True)
+        edge, overlaps = np.subtract(self._size, 2), self.overlaps.copy()
+        at_edge = _passes(self.regions, edge) | _passes(self.sequence.truth, edge)[self.frames]
+        if at_edge.any():
+            overlaps[at_edge] = overlap(
+                self.regions[at_edge], self.sequence.truth, self.rules.overlap, self._size, True, self.frames[at_edge]
+            )
         return overlaps
 
     @cached_property
     def errors(self) -> FrameErrors:
         """By the benchmark's one-pass rules."""
         return frame_errors(self.regions, self.sequence, self.frames, self.rules)
+
+
+def _passes(regions: Regions, corner: np.ndarray) -> np.ndarray:
+    return (np.ascontiguousarray(regions.corners.T) > corner[:, None, None]).any(axis=(0, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,3 +79,13 @@ class Evidence:
     eao_lengths: range
     batched: bool = False
     """The times are shares of calls that served several sequences."""
+
+    @cached_property
+    def distinct_runs(self) -> dict[Run, int]:
+        """Each run with the number of times that it occurs, as most trackers repeat themselves exactly."""
+        counts: dict[Run, int] = {}
+        for run in self.runs:
+            twins = (old for old in counts if old.regions.same_as(run.regions) and old.frames[0] == run.frames[0])
+            first = next(twins, run)
+            counts[first] = counts.get(first, 0) + 1
+        return counts

@@ -15,24 +15,24 @@ def in_burn_in(is_start: np.ndarray) -> np.ndarray:
 
 
 def _accuracy(evidence: Evidence) -> tuple[float, int]:
-    valid = np.array(
-        [
-            ~run.regions.is_code & ~in_burn_in(run.regions.has_code(Code.INITIALISED)) & run.has_truth
-            for run in evidence.runs
-        ]
-    )
-    valid &= evidence.selected
-    repetitions = valid.sum(axis=0)
-    sums = (np.array([run.overlaps for run in evidence.runs]) * valid).sum(axis=0)
+    sums, repetitions = np.zeros((2, len(evidence.sequence)))
+    for run, count in evidence.distinct_runs.items():
+        # To VOT, a line with a NaN is a skipped frame.
+        is_settled = run.regions.is_finite & ~in_burn_in(run.regions.has_code(Code.INITIALISED))
+        weights = count * (is_settled & run.has_truth & evidence.selected)
+        sums += weights * run.overlaps
+        repetitions += weights
     return (sums / np.maximum(repetitions, 1)).sum(), int(np.count_nonzero(repetitions))
 
 
 def _failures(evidence: Evidence) -> float:
-    return float(np.mean([(run.regions.has_code(Code.FAILED) & evidence.selected).sum() for run in evidence.runs]))
+    counts = evidence.distinct_runs.items()
+    failures = sum(n * np.count_nonzero(run.regions.has_code(Code.FAILED) & evidence.selected) for run, n in counts)
+    return float(failures / len(evidence.runs))
 
 
 def _frames(evidence: Evidence) -> int:
-    return int(evidence.selected.sum())
+    return int(np.count_nonzero(evidence.selected))
 
 
 METRICS = [

@@ -1,6 +1,7 @@
 """Lines trajectories up with their sequence, and refuses those that cannot be what they claim."""
 
 from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
 from harness.geometry.regions import Code, Regions
 from harness.metrics.evidence import Run
-from harness.protocols.protocol import Protocol
+from harness.protocols.multistart import ANCHOR_DIGITS
+from harness.protocols.protocol import Protocol, Start
 from harness.protocols.reset import RESTART_DELAY
+from harness.protocols.robustness import DISTURBANCES
 from harness.results.trajectory import Trajectory
 
 
@@ -19,24 +22,37 @@ def align(sequence: Sequence, trajectories: list[Trajectory], protocol: Protocol
         raise HarnessError(f"The overlap rule {rules.overlap!r} needs the frame size of {sequence.name}.")
     if not trajectories:
         raise HarnessError(f"The results folder of {sequence.name} has no {sequence.name}_001.txt.")
-    starts = protocol.starts(sequence)
-    if starts[0].key is None:
-        starts = starts * len(trajectories)
-    elif sorted(start.key or "" for start in starts) != sorted(run.key for run in trajectories):
-        raise HarnessError(
-            f"{trajectories[0].origin}: {protocol.name} needs {len(starts)} runs of {sequence.name} "
-            f"({starts[0].key} to {starts[-1].key}), but there are {len(trajectories)} or they are named otherwise."
-        )
-    else:
-        by_key = {run.key: run for run in trajectories}
-        trajectories = [by_key[start.key or ""] for start in starts]
-    runs = []
-    for start, trajectory in zip(starts, trajectories, strict=True):
-        frames = np.array(start.frames)
+    runs: list[Run] = []
+    for start, trajectory in _with_starts(sequence, trajectories, protocol):
+        frames = np.arange(start.frames.start, start.frames.stop, start.frames.step)
         run = Run(sequence, _with_every_row(trajectory, sequence, frames), frames, rules)
-        (_check_reset if protocol.family == "reset" else _check_one_pass)(run)
+        if not (runs and run.regions is runs[-1].regions):
+            _check_codes(run, protocol)
         runs.append(run)
+    if protocol.name in ("ope", "unsupervised", "sre"):
+        _check_first_boxes(runs, protocol)
+    elif protocol.family in ("reset", "multistart"):
+        _check_pace(runs[0], protocol)
     return runs
+
+
+def _with_starts(sequence: Sequence, runs: list[Trajectory], protocol: Protocol) -> list[tuple[Start, Trajectory]]:
+    starts, origin = protocol.starts(sequence), runs[0].origin
+    if starts[0].key is None:
+        if any(len(run.key) == ANCHOR_DIGITS for run in runs):
+            raise HarnessError(
+                f"{origin} is named as a run from an anchor, not a {protocol.name} one. "
+                "Score it with --protocol multistart or multistart-realtime."
+            )
+        return [(starts[0], run) for run in runs]
+    if sorted(start.key or "" for start in starts) != sorted(run.key for run in runs):
+        raise HarnessError(
+            f"{origin}: {protocol.name} needs {len(starts)} runs of {sequence.name} ({starts[0].key} to "
+            f"{starts[-1].key}), but there are {len(runs)} ({runs[0].key} to {runs[-1].key}). "
+            "Are some missing or named otherwise, or are these another protocol's results?"
+        )
+    by_key = {run.key: run for run in runs}
+    return [(start, by_key[start.key or ""]) for start in starts]
 
 
 def _with_every_row(trajectory: Trajectory, sequence: Sequence, frames: np.ndarray) -> Trajectory:
@@ -51,27 +67,55 @@ def _with_every_row(trajectory: Trajectory, sequence: Sequence, frames: np.ndarr
             seconds=None if trajectory.seconds is None else np.append(trajectory.seconds, np.nan),
             values={name: np.append(numbers, np.nan) for name, numbers in trajectory.values.items()},
         )
-    raise HarnessError(f"{trajectory.origin} has {found} rows, but {sequence.name} has {len(frames)} frames.")
+    whole = len(frames) == len(sequence)
+    expected = sequence.name if whole else f"the run of {sequence.name} from frame {frames[0] + 1}"
+    raise HarnessError(f"{trajectory.origin} has {found} rows, but {expected} has {len(frames)} frames.")
 
 
-def _check_one_pass(run: Run) -> None:
-    if run.regions.has_code(Code.FAILED).any():
+def _check_codes(run: Run, protocol: Protocol) -> None:
+    has_failures = bool(run.regions.has_code(Code.FAILED).any())
+    if protocol.family == "reset":
+        _check_reset(run, has_failures)
+    elif has_failures and protocol.family in ("one-pass", "multistart"):
         raise HarnessError(f"{run.trajectory.origin} holds failure codes: score it with --protocol reset.")
 
 
-def _check_reset(run: Run) -> None:
+def _check_reset(run: Run, has_failures: bool) -> None:
     refusal = f"{run.trajectory.origin} is a one-pass result, not a reset one"
-    if not run.regions.has_code(Code.INITIALISED)[run.has_truth.argmax()]:
+    if not run.regions.has_code(Code.INITIALISED)[: run.has_truth.argmax() + 1].any():
         raise HarnessError(f"{refusal}: it does not start with the code 1. Score it with --protocol ope.")
-    if run.regions.has_code(Code.FAILED).any():
+    if has_failures:
         return
     # VOT's one-pass files start with 1 too. Toolkits differ on grazing contact, so only a gap counts.
     boxes, truth = run.regions.boxes, run.truth.boxes
-    with np.errstate(invalid="ignore"):
+    with np.errstate(all="ignore"):
         gaps = np.abs(boxes[:, :2] + boxes[:, 2:] / 2 - truth[:, :2] - truth[:, 2:] / 2)
-        is_lost = (gaps - (boxes[:, 2:] + truth[:, 2:]) / 2 > 2).any(axis=1) & run.has_truth
+        is_lost = (gaps - (np.abs(boxes[:, 2:]) + truth[:, 2:]) / 2 > 2).any(axis=1)
+    is_empty = ~run.regions.is_finite | (boxes[:, 2:] == 0).any(axis=1)
+    is_lost = (is_lost | is_empty) & run.has_truth & ~run.regions.has_code(Code.INITIALISED)
     if is_lost.sum() >= RESTART_DELAY:
         raise HarnessError(
             f"{refusal}: it is off the target from line {is_lost.argmax() + 1} with no failure code. "
             "Score it with --protocol ope."
+        )
+
+
+def _check_first_boxes(runs: list[Run], protocol: Protocol) -> None:
+    """SRE's runs are numbered as repetitions are, but each starts from a box of its own."""
+    if len(runs) != len(DISTURBANCES):
+        return
+    origin, first_rows = runs[0].trajectory.origin, {run.regions.numbers[0, :4].tobytes() for run in runs}
+    if protocol.name == "sre" and len(first_rows) == 1:
+        raise HarnessError(f"{origin}: all {len(runs)} runs start alike, so they are not sre's. Try --protocol ope.")
+    if protocol.name != "sre" and len(first_rows) > len(runs) // 2:
+        raise HarnessError(f"{origin}: the {len(runs)} runs start from different boxes. Try --protocol sre.")
+
+
+def _check_pace(run: Run, protocol: Protocol) -> None:
+    """Real-time results look like any others, but the toolkit names their folder."""
+    folders = PurePath(run.trajectory.origin).parts[-3:-2]
+    if folders in (("baseline",), ("realtime",)) and protocol.experiment in {"baseline", "realtime"} - {*folders}:
+        raise HarnessError(
+            f"{run.trajectory.origin} lies in a folder named {folders[0]}, so it is not a {protocol.name} result. "
+            "--results takes a folder with one subfolder for each tracker."
         )

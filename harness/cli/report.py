@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-import harness
 from harness.cli import options
 
 
@@ -18,11 +17,24 @@ from harness.cli import options
 @options.sequences
 @click.option("--common", is_flag=True, help="Score all trackers on the sequences that they share.")
 @click.option("--overlap", metavar="RULE", help="Such as exact. Default: the benchmark's own.")
+@click.option("--baseline", metavar="NAME", help="Test the others against this tracker. Default: the leader.")
+@click.option("--fail-under", multiple=True, metavar="METRIC=N", help="Exit with 1 if a tracker scores less.")
+@click.option("--fail-over", multiple=True, metavar="METRIC=N", help="The same where lower is better: failures=3.")
+@click.option("--pictures/--no-pictures", default=True, help="Whether the page holds frames where trackers failed.")
 @options.workspace
 @click.option("--json", is_flag=True, help="Print JSON, and draw nothing.")
 @click.option("--breakdown", is_flag=True, help="Add scores by sequence, attribute and tag to the JSON.")
+@click.option("--statistics", is_flag=True, help="Add intervals, comparisons and spread to the JSON.")
 def command(**arguments: Any) -> None:
     """Score results, and write tables, plots and a page."""
-    rows = harness.report(**arguments)
+    from harness.reporting.api import ReportFailed, report
+
+    failure = None
+    try:
+        rows = report(**arguments)
+    except ReportFailed as error:
+        failure, rows = error, error.rows
     if arguments["json"]:
         click.echo(json.dumps(rows, indent=2))
+    if failure:
+        raise failure

@@ -1,13 +1,29 @@
 """Scores that may be ranked against each other: the same sequences under the same rules."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from harness.geometry.overlap import OVERLAP_RULES
 from harness.metrics.metric import Metric
-from harness.scoring.score import Score
+from harness.scoring.measurement import SIDE_TIMES, SPEEDS
+from harness.scoring.score import Score, counted
+from harness.scoring.statistics import ERROR_RATE, holm, paired_p
+
+
+class Comparison(NamedTuple):
+    baseline: str
+    metric: str
+    difference: float
+    """The tracker's score less the baseline's."""
+    p: float
+    """Corrected for the number of comparisons."""
+    verdict: str
+    """`better`, `worse` or `noise`."""
 
 
 @dataclass(frozen=True)
@@ -15,48 +31,137 @@ class Board:
     scores: list[Score]
     """Best first."""
     columns: list[Metric]
-    """The metrics that any of the scores has a number for. The first one ranks."""
+    """The metrics that any of the scores has a number for."""
+    chosen_baseline: str | None = None
+
+    @cached_property
+    def typical(self) -> Score:
+        """Stands for all in what they share. If a folder grew between their runs, it is one that knows."""
+        return max(self.scores, key=lambda score: (not score.complete, score.entry.total_sequences))
+
+    @property
+    def ranking(self) -> Metric | None:
+        return _ranking(self.columns)
 
     @property
     def title(self) -> str:
-        first = self.scores[0]
-        return f"{first.entry.dataset}, {first.entry.protocol.name}: {first.coverage}"
+        entry = self.typical.entry
+        folders = sorted({Path(score.entry.data or "").name for score in self.scores}) if entry.is_own_data else []
+        folder = f" ({', '.join(folders)})" if folders else ""
+        overlap = "" if entry.has_own_overlap else f", {entry.rules.overlap} overlap"
+        return f"{entry.dataset}{folder}, {entry.protocol.name}{overlap}: {self.typical.coverage}"
+
+    def heading(self, metric: Metric) -> str:
+        """What a metric is called. An EAO that is not the benchmark's own says which lengths it is over."""
+        lengths = self.typical.eao_lengths
+        if metric.name != "eao" or not (lengths and self.typical.eao_note):
+            return metric.summary
+        return f"{metric.summary} ({'cut to' if self.typical.is_eao_cut else 'lengths'} {lengths[0]}-{lengths[-1]})"
 
     @property
     def notes(self) -> list[str]:
-        first = self.scores[0]
-        partial = None if first.complete else "Partial: not comparable with scores on the whole benchmark."
-        overlap = f"Overlap: {OVERLAP_RULES[first.entry.rules.overlap].summary}."
-        return [note for note in (partial, first.eao_note, overlap) if note]
+        typical = self.typical
+        notes = [typical.truth_note]
+        if typical.has_truth and not typical.complete:
+            names = list(typical.by_sequence)
+            listed = f" Sequences: {', '.join(names)}." if len(names) < min(typical.entry.total_sequences, 7) else ""
+            notes.append(f"Partial: not comparable with scores on the whole benchmark.{listed}")
+        notes += [typical.eao_note, typical.protocol_note]
+        for score in self.scores:
+            if unfinished := score.entry.unfinished:
+                lost = f"{counted(len(unfinished), 'sequence')} (such as {unfinished[0]})"
+                notes.append(f"{score.entry.tracker} has no result for {lost}.")
+        if any(metric.name == "batched_fps" for metric in self.columns):
+            notes.append("Batched fps is the throughput of several sequences at once, not the speed of one.")
+        if typical.has_truth:
+            notes.append(f"Overlap: {OVERLAP_RULES[typical.entry.rules.overlap].summary}.")
+        return [note for note in notes if note]
+
+    @property
+    def has_foreign_times(self) -> bool:
+        return any(score.entry.is_foreign and score.metrics.get("fps") for score in self.scores)
+
+    @cached_property
+    def baseline(self) -> Score:
+        """The tracker that the others are compared with: the one asked for, else the leader."""
+        return next((score for score in self.scores if score.entry.tracker == self.chosen_baseline), self.scores[0])
+
+    @property
+    def comparisons_corrected_for(self) -> int:
+        """A leader is picked after the fact, so then any pair might have been the one compared."""
+        count = len(self.scores)
+        return count - 1 if self.baseline.entry.tracker == self.chosen_baseline else math.comb(count, 2)
+
+    @cached_property
+    def comparisons(self) -> dict[str, Comparison]:
+        """Of each other tracker with the baseline, on the metric that ranks."""
+        metric, baseline = self.ranking, self.baseline
+        if metric is None or (level := baseline.metrics[metric.name]) is None:
+            return {}
+        gaps = {
+            score: value - level
+            for score in self.scores
+            if score is not baseline and (value := score.metrics[metric.name]) is not None
+        }
+        raw = [paired_p(score.measurements[metric.name], baseline.measurements[metric.name]) for score in gaps]
+        comparisons = {}
+        for (score, gap), p in zip(gaps.items(), holm(raw, self.comparisons_corrected_for), strict=True):
+            verdict = "noise" if p >= ERROR_RATE else "better" if (gap > 0) == metric.higher_is_better else "worse"
+            comparisons[score.entry.tracker] = Comparison(baseline.entry.tracker, metric.name, gap, p, verdict)
+        return comparisons
+
+    def rows(self, breakdown: bool = False, statistics: bool = False) -> list[dict[str, Any]]:
+        """What `harness report --json` prints."""
+        rows = [score.as_dict(breakdown, statistics) for score in self.scores]
+        for row in rows if statistics else ():
+            comparison = self.comparisons.get(row["tracker"])
+            row["comparison"] = comparison and comparison._asdict()
+        return rows
 
 
-def boards(scores: Iterable[Score]) -> list[Board]:
+def boards(scores: Iterable[Score], baseline: str | None = None) -> list[Board]:
     groups = defaultdict(list)
     for score in scores:
         groups[score.comparison_key].append(score)
 
     def order(board: Board) -> tuple[object, ...]:
-        first = board.scores[0]
-        return (
-            first.entry.dataset,
-            first.entry.protocol.name,
-            not first.complete,
-            -len(first.evidence),
-            board.title,
-        )
+        typical = board.typical
+        entry = typical.entry
+        return entry.dataset, entry.protocol.name, not typical.complete, -len(typical.evidence), board.title
 
-    return sorted(map(_ranked, groups.values()), key=order)
+    return sorted((_ranked(group, baseline) for group in groups.values()), key=order)
 
 
-def _ranked(scores: list[Score]) -> Board:
+def _ranking(columns: list[Metric]) -> Metric | None:
+    return next((metric for metric in columns if metric.name not in SPEEDS), None)
+
+
+def _tell_apart(scores: list[Score]) -> None:
+    """Entries with one label get their folder's name too, or its whole path where that is not enough."""
+    labels = Counter(score.entry.tracker for score in scores)
+    names = Counter((score.entry.tracker, Path(score.entry.origin).name) for score in scores)
+    for score in scores:
+        label, origin = score.entry.tracker, Path(score.entry.origin)
+        if labels[label] > 1 and score.entry.origin:
+            score.entry = replace(
+                score.entry, tracker=f"{label} ({origin if names[label, origin.name] > 1 else origin.name})"
+            )
+
+
+def _ranked(scores: list[Score], baseline: str | None) -> Board:
+    _tell_apart(scores)
     columns = [
         scores[0].measurements[name].metric
         for name in scores[0].metrics
-        if any(score.metrics[name] is not None for score in scores)
+        if name not in SIDE_TIMES and any(score.metrics[name] is not None for score in scores)
     ]
+    metric = _ranking(columns)
+    in_order = sorted(scores, key=lambda score: score.entry.tracker)
+    if metric:
+        in_order.sort(key=lambda score: badness(metric, score.metrics[metric.name]))
+    return Board(in_order, columns, baseline)
 
-    def rank(score: Score) -> tuple[float, str]:
-        value = score.metrics[columns[0].name] if columns else None
-        return math.inf if value is None else -value if columns[0].higher_is_better else value, score.entry.tracker
 
-    return Board(sorted(scores, key=rank), columns)
+def badness(metric: Metric, value: float | None) -> float:
+    """Sorts the best first, and a missing value last."""
+    return math.inf if value is None else -value if metric.higher_is_better else value

@@ -29,3 +29,11 @@ class Entry:
     """Where the frames may still be."""
     is_own_data: bool = False
     provenance: dict[str, Any] = field(default_factory=dict)
+    unfinished: list[str] = field(default_factory=list)
+    """Sequences that its run was asked for, and failed on or never reached."""
+    origin: str = ""
+    """The folder that tells it from another entry with the same label."""
+    is_foreign: bool = False
+    """Another toolkit made the results."""
+    has_own_overlap: bool = True
+    """The overlap rule is the benchmark's own."""

@@ -3,19 +3,30 @@
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness import registry
-from harness.datasets.dataset import Dataset, match_names, open_dataset
+from harness.datasets.dataset import Dataset, match_names
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError, unknown
 from harness.geometry.overlap import OVERLAP_RULES
 from harness.protocols.protocol import Protocol
-from harness.results.foreign import find_results
+from harness.results.dataset_copies import find_dataset
+from harness.results.foreign import find_trackers
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
 from harness.scoring.entry import Entry
+
+
+@dataclass
+class Omissions:
+    """What a report was asked for and does not show, in words."""
+
+    errors: list[str] = field(default_factory=list)
+    """Results that are there but could not be scored."""
+    empty: list[str] = field(default_factory=list)
+    """Runs with nothing to score."""
 
 
 def gather(
@@ -29,49 +40,88 @@ def gather(
     sequences: Iterable[str] | None = None,
     common: bool = False,
     overlap: str | None = None,
+    omissions: Omissions | None = None,
 ) -> list[Entry]:
-    """The arguments are those of `harness report`."""
-    folders = [Path(folder).expanduser() for folder in results]
+    """The arguments are those of `harness report`. Without `omissions` to record it in, an error is raised."""
+    folders = list(dict.fromkeys(Path(folder).expanduser().resolve() for folder in results))
+    labels = list(trackers)
     if (folders or data) and not dataset:
         raise UsageError("--results and --data need --dataset.")
     if overlap and overlap not in OVERLAP_RULES:
         raise unknown("overlap rule", overlap, OVERLAP_RULES)
-    stored = workspace.shown()
+    shown = workspace.shown(labels)
+    stored = shown + _fruitless(workspace)
     if dataset and all(item.manifest.dataset != dataset for item in stored):
         dataset = registry.find("dataset", dataset).name
-    copy = open_dataset(dataset, data) if dataset and folders else None
+    copy = find_dataset(workspace, dataset, data) if dataset and folders else None
     if copy and not protocol:
         protocol = copy.benchmark.protocol
     chosen = registry.find("protocol", protocol) if protocol else None
+    place = str(Path(data).expanduser().resolve()) if data else None
 
-    parse = functools.cache(Sequence.from_json)  # trackers mostly share their annotations
-    entries = [
-        _stored_entry(item, parse)
+    stored = [
+        item
         for item in stored
         if dataset in (None, item.manifest.dataset)
         and (chosen is None or chosen.name == item.manifest.protocol)
-        and not (data and item.manifest.is_own_data and Path(item.manifest.data or "") != Path(data).resolve())
+        and not (place and item.manifest.is_own_data and item.manifest.data != place)
     ]
-    if copy and chosen:
-        entries += _foreign_entries(copy, chosen, folders)
-    if not entries:
+    foreign = _foreign_entries(copy, chosen, folders) if copy and chosen else []
+    if not stored and not foreign:
         wanted = " ".join(filter(None, [dataset, protocol]))
         raise HarnessError(f"{workspace.root} holds no {wanted + ' ' if wanted else ''}results. See `harness run`.")
+    known = [item.manifest.label for item in stored] + [entry.tracker for entry in foreign]
+    for label in labels:
+        if label not in known:
+            raise unknown("tracker", label, known)
 
-    entries = _of_trackers(entries, list(trackers))
-    if sequences is not None:
-        names = set(match_names(sequences, [name for entry in entries for name in entry.sequences]))
-        entries = [_limited_to(entry, names) for entry in entries]
+    left_out = omissions or Omissions()
+    entries = _stored_entries([item for item in stored if item.manifest.label in (labels or known)], place, left_out)
+    entries += [entry for entry in foreign if entry.tracker in (labels or known)]
+    if sequences is not None and entries:
+        entries = _on_sequences(entries, sequences, left_out)
+    if (left_out.errors and not omissions) or not entries:
+        raise HarnessError([*left_out.errors, *left_out.empty][0])
     if common:
         entries = _on_common_sequences(entries)
-    if overlap:
-        entries = [_with_overlap(entry, overlap) for entry in entries]
-    return [entry for entry in entries if entry.sequences]
+    return [_with_overlap(entry, overlap) for entry in entries] if overlap else entries
 
 
-def _stored_entry(results: ResultSet, parse: Callable[[str], Sequence]) -> Entry:
+def describe(label: str, dataset: str, protocol: str) -> str:
+    return f"{label} on {dataset}, {protocol}"
+
+
+def _fruitless(workspace: Workspace) -> list[ResultSet]:
+    """Newest runs that have no result yet. Older results may stand in for them, but not in silence."""
+    newest = {item.manifest.slot: item for item in reversed(workspace.result_sets())}
+    return [item for item in newest.values() if not item.finished()]
+
+
+def _stored_entries(stored: list[ResultSet], data: str | None, omissions: Omissions) -> list[Entry]:
+    parse = functools.cache(Sequence.from_json)  # trackers mostly share their annotations
+    entries = []
+    for item in stored:
+        manifest = item.manifest
+        who = describe(manifest.label, manifest.dataset, manifest.protocol)
+        finished = [name for name in item.finished() if not manifest.is_own_data or name in manifest.catalog]
+        if not finished:
+            omissions.empty.append(f"The newest run of {who} has finished no sequence.")
+            continue
+        try:
+            entries.append(_stored_entry(item, finished, data, parse))
+        except HarnessError as error:
+            omissions.errors.append(f"{who} is not scored: {error}")
+    return entries
+
+
+def _stored_entry(results: ResultSet, finished: list[str], data: str | None, parse: Callable[[str], Sequence]) -> Entry:
+    def annotations(name: str) -> Sequence:
+        try:
+            return parse(results.stored_annotations(name))
+        except (ValueError, KeyError, TypeError) as error:
+            raise HarnessError(f"{results.annotation_file(name)} is damaged ({error}).") from error
+
     manifest = results.manifest
-    finished = [name for name in results.finished() if not manifest.is_own_data or name in manifest.catalog]
     return Entry(
         manifest.label,
         manifest.dataset,
@@ -80,43 +130,45 @@ def _stored_entry(results: ResultSet, parse: Callable[[str], Sequence]) -> Entry
         finished,
         manifest.catalog,
         manifest.total_sequences,
-        lambda name: parse(results.annotation_file(name).read_text(encoding="utf-8")),
+        annotations,
         results.read,
         manifest.identity.get("params", {}),
         manifest.max_frames,
         manifest.batched,
-        manifest.data,
+        data or manifest.data,
         manifest.is_own_data,
         manifest.provenance,
+        results.unfinished(),
+        origin=manifest.data if manifest.is_own_data and manifest.data else "workspace",
+        is_foreign="imported_from" in manifest.provenance,
     )
 
 
 def _foreign_entries(copy: Dataset, protocol: Protocol, folders: list[Path]) -> list[Entry]:
-    annotations, rules, entries = functools.cache(copy.annotations), copy.benchmark.rules, []
-    for folder in folders:
-        found = find_results(folder, copy.names, protocol, rules)
-        if not found:
-            raise HarnessError(
-                f"No subfolder of {folder} holds {protocol.name} results for {copy.benchmark.name}. "
-                "--results takes a folder with one subfolder for each tracker."
-            )
-        entries += [
-            Entry(
-                item.label, copy.benchmark.name, protocol, rules, sorted(item.paths), copy.catalog,
-                copy.total_sequences, annotations, item.read,
-                data=str(copy.root) if copy.root else None, is_own_data=copy.is_own_data,
-            )
-            for item in found
-        ]  # fmt: skip
-    return entries
+    annotations = functools.cache(copy.annotations)
+    return [
+        Entry(
+            item.label, copy.benchmark.name, protocol, copy.benchmark.rules, sorted(item.paths), copy.catalog,
+            copy.total_sequences, annotations, item.read, data=str(copy.root) if copy.root else None,
+            is_own_data=copy.is_own_data, origin=str(folder), is_foreign=True,
+        )
+        for folder in folders
+        for item in find_trackers(folder, copy, protocol)
+    ]  # fmt: skip
 
 
-def _of_trackers(entries: list[Entry], labels: list[str]) -> list[Entry]:
-    known = [entry.tracker for entry in entries]
-    for label in labels:
-        if label not in known:
-            raise unknown("tracker", label, known)
-    return [entry for entry in entries if not labels or entry.tracker in labels]
+def _on_sequences(entries: list[Entry], wanted: Iterable[str], omissions: Omissions) -> list[Entry]:
+    names = set(match_names(wanted, [name for entry in entries for name in entry.sequences + entry.unfinished]))
+    limited = []
+    for entry in entries:
+        # A sequence that was asked for by name and is not there is as good as failed.
+        owed = sorted(names.intersection([*entry.catalog, *entry.unfinished]).difference(entry.sequences))
+        if names.intersection(entry.sequences):
+            limited.append(replace(_limited_to(entry, names), unfinished=owed))
+        elif owed:
+            who = describe(entry.tracker, entry.dataset, entry.protocol.name)
+            omissions.empty.append(f"{who} has no result for {', '.join(owed)}.")
+    return limited
 
 
 def _limited_to(entry: Entry, names: set[str]) -> Entry:
@@ -138,4 +190,5 @@ def _on_common_sequences(entries: list[Entry]) -> list[Entry]:
 
 
 def _with_overlap(entry: Entry, overlap: str) -> Entry:
-    return replace(entry, rules=replace(entry.rules, overlap=overlap, clip=entry.rules.clip or overlap != "exact"))
+    rules = replace(entry.rules, overlap=overlap, clip=entry.rules.clip or overlap != "exact")
+    return entry if overlap == entry.rules.overlap else replace(entry, rules=rules, has_own_overlap=False)

@@ -4,42 +4,54 @@ import hashlib
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from harness import registry
+from harness.errors import HarnessError
 from harness.metrics.eao import typical_lengths
 from harness.metrics.evidence import Evidence
 from harness.metrics.metric import Metric
 from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
-
-Values = dict[str, float | None]
+from harness.scoring.measurement import SPEEDS, Measurement, Values, number, values_of
+from harness.scoring.statistics import interval
 
 
 @dataclass(frozen=True)
-class Measurement:
-    """A metric's numerators and denominators: a row for each sequence."""
+class Subset:
+    """The sequences with one attribute, or the frames with one tag."""
 
-    metric: Metric
-    numerators: np.ndarray
-    denominators: np.ndarray
+    size: str
+    measurements: dict[str, Measurement]
+    eao_caveat: str | None
+    """How its EAO falls short of the whole set's."""
 
-    @classmethod
-    def of(cls, metric: Metric, evidence: list[Evidence]) -> "Measurement":
-        pairs = np.array([np.broadcast_arrays(*map(np.atleast_1d, metric.measure(e))) for e in evidence], float)
-        return cls(metric, pairs[:, 0], pairs[:, 1])
+    @cached_property
+    def metrics(self) -> Values:
+        return values_of(self.measurements)
 
-    def over(self, weights: np.ndarray) -> np.ndarray:
-        """The score with each sequence counted `weights` times; one score for each row of weights."""
-        return self.metric.combine(weights @ self.numerators, weights @ self.denominators)
+
+class Spread(NamedTuple):
+    """Of a score over the repetitions of a run."""
+
+    deviation: float
+    lowest: float
+    highest: float
 
 
 class Score:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
-        sequences = [entry.annotations(name) for name in entry.sequences]
+        everything = [entry.annotations(name) for name in entry.sequences]
+        # A test set gives only the first box.
+        annotated = [
+            sequence for sequence in everything if sequence.has_truth[1:].any() and not entry.rules.hidden_truth
+        ]
+        self.has_truth = bool(annotated)
+        sequences = annotated or everything
+        self.without_truth = len(everything) - len(sequences)
         lengths = [len(sequence) for sequence in sequences]
         self.full_eao_interval = entry.rules.eao_interval or typical_lengths(lengths)
         longest = max(lengths)
@@ -56,23 +68,68 @@ class Score:
             )
             for sequence in sequences
         ]
-        self.measurements = {
-            metric.name: Measurement.of(metric, self.evidence)
-            for metric in registry.described("metric")
-            if (not metric.families or entry.protocol.family in metric.families)
-            and (metric.applies is None or metric.applies(entry.rules))
-        }
+        self.problems: dict[str, None] = {}
+        """What went wrong in single metrics, each once. Those have no value."""
+        self.measurements = {metric.name: self._measure(metric, self.evidence) for metric in self._applicable()}
         self._scalars = {name: item for name, item in self.measurements.items() if not item.metric.axis}
+
+    def _applicable(self) -> list[Metric]:
+        metrics = [
+            metric
+            for metric in registry.described("metric")
+            if (not metric.families or self.entry.protocol.family in metric.families)
+            and (metric.applies is None or metric.applies(self.entry.rules))
+            and (self.has_truth or metric.name in SPEEDS)
+        ]
+        names = [metric.name for metric in metrics]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise HarnessError(f"Two plugins register the metric {twice[0]!r}. Rename or remove one.")
+        return metrics
+
+    def _measure(self, metric: Metric, evidence: list[Evidence]) -> Measurement:
+        try:
+            return Measurement.of(metric, evidence)
+        except HarnessError:
+            raise
+        except Exception as error:  # a plugin's fault costs only its own metric
+            self.problems[f"The metric {metric.name!r} failed ({type(error).__name__}: {error})."] = None
+            return Measurement(metric, *np.zeros((2, len(evidence), 0)))
 
     @cached_property
     def metrics(self) -> Values:
-        return _values(self._scalars, np.ones(len(self.evidence)))
+        return values_of(self._scalars)
 
     def curve(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        measurement = self.measurements[name]
-        heights = measurement.over(np.ones(len(self.evidence)))
-        assert measurement.metric.axis
-        return measurement.metric.axis.points(len(heights)), heights
+        return self.measurements[name].curve
+
+    @cached_property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        return {name: ends for name, item in self._scalars.items() if (ends := interval(item))}
+
+    @cached_property
+    def repetitions(self) -> int:
+        """The most runs of any sequence, where runs repeat one another and are not different starts."""
+        are_repeated = self.entry.protocol.starts(self.evidence[0].sequence)[0].key is None
+        return max(len(item.runs) for item in self.evidence) if are_repeated else 1
+
+    @cached_property
+    def spread(self) -> dict[str, Spread]:
+        """Each repetition is scored alone. A sequence that stopped early, as its runs agreed, uses them again."""
+        if self.repetitions == 1:
+            return {}
+        passes = [
+            [replace(item, runs=[item.runs[index % len(item.runs)]]) for item in self.evidence]
+            for index in range(self.repetitions)
+        ]
+        columns = {
+            name: np.array([self._measure(item.metric, evidence).value for evidence in passes], float)
+            for name, item in self._scalars.items()
+        }
+        return {
+            name: Spread(float(values.std(ddof=1)), float(values.min()), float(values.max()))
+            for name, values in columns.items()
+            if np.isfinite(values).all()
+        }
 
     @cached_property
     def by_sequence(self) -> dict[str, Values]:
@@ -82,23 +139,23 @@ class Score:
             reaches = np.array([len(item.sequence) >= self.eao_lengths.stop - 1 for item in self.evidence])
             columns["eao"] = np.where(reaches, columns["eao"], np.nan)
         return {
-            sequence: {name: _number(column[row]) for name, column in columns.items()}
-            for row, sequence in enumerate(self.entry.sequences)
+            item.sequence.name: {name: number(column[row]) for name, column in columns.items()}
+            for row, item in enumerate(self.evidence)
         }
 
     @cached_property
-    def attribute_members(self) -> dict[str, np.ndarray]:
-        """For each attribute, which of the sequences have it."""
-        names = sorted({name for item in self.evidence for name in item.sequence.attributes})
-        return {name: np.array([name in item.sequence.attributes for item in self.evidence]) for name in names}
+    def attributes(self) -> dict[str, Subset]:
+        subsets = {}
+        for attribute in sorted({name for item in self.evidence for name in item.sequence.attributes}):
+            members = np.flatnonzero([attribute in item.sequence.attributes for item in self.evidence])
+            measured = {name: item[members] for name, item in self.measurements.items()}
+            evidence = [self.evidence[row] for row in members]
+            subsets[attribute] = self._subset(counted(len(members), "sequence"), evidence, measured)
+        return subsets
 
     @cached_property
-    def by_attribute(self) -> dict[str, Values]:
-        return {name: _values(self._scalars, members) for name, members in self.attribute_members.items()}
-
-    @cached_property
-    def by_tag(self) -> dict[str, Values]:
-        scores = {}
+    def tags(self) -> dict[str, Subset]:
+        subsets = {}
         for tag in sorted({tag for item in self.evidence for tag in item.sequence.tags}):
             tagged = [
                 replace(item, selected=item.sequence.tags[tag])
@@ -106,9 +163,28 @@ class Score:
                 if np.any(item.sequence.tags.get(tag, False))
             ]
             if tagged:
-                measured = {name: Measurement.of(item.metric, tagged) for name, item in self._scalars.items()}
-                scores[tag] = _values(measured, np.ones(len(tagged)))
-        return scores
+                measured = {name: self._measure(item.metric, tagged) for name, item in self._scalars.items()}
+                size = counted(sum(int(item.selected.sum()) for item in tagged), "frame")
+                subsets[tag] = self._subset(size, tagged, measured)
+        return subsets
+
+    def _subset(self, size: str, evidence: list[Evidence], measured: dict[str, Measurement]) -> Subset:
+        """Past a subset's longest sequence only failed segments would count, so its EAO stops there."""
+        longest = max(len(item.sequence) for item in evidence)
+        lengths = range(self.eao_lengths.start, min(self.eao_lengths.stop, longest + 1))
+        if "eao" not in measured or lengths == self.eao_lengths:
+            return Subset(size, measured, None)
+        eao = self._measure(measured["eao"].metric, [replace(item, eao_lengths=lengths) for item in evidence])
+        caveat = f"EAO cut to lengths {lengths[0]}-{lengths[-1]}" if lengths else "too short for EAO"
+        return Subset(size, measured | {"eao": eao}, caveat)
+
+    @property
+    def by_attribute(self) -> dict[str, Values]:
+        return {name: subset.metrics for name, subset in self.attributes.items()}
+
+    @property
+    def by_tag(self) -> dict[str, Values]:
+        return {name: subset.metrics for name, subset in self.tags.items()}
 
     @cached_property
     def _unofficial(self) -> list[str]:
@@ -129,12 +205,16 @@ class Score:
     def coverage(self) -> str:
         """What was scored, in words that go wherever the score goes."""
         count, total = len(self.evidence), self.entry.total_sequences
-        parts = [f"{count} of {total} sequences" if count != total else f"{count} sequence{'s' * (count > 1)}"]
+        parts = [f"{count} of {total} sequences" if count != total else counted(count, "sequence")]
         if self.entry.max_frames:
-            parts.append(f"first {self.entry.max_frames} frames only")
+            parts.append(f"first {counted(self.entry.max_frames, 'frame')} only")
         if self._unofficial:
             parts.append(f"{len(self._unofficial)} unlike {self.entry.dataset}'s own (such as {self._unofficial[0]})")
         return ", ".join(parts)
+
+    @property
+    def is_eao_cut(self) -> bool:
+        return self.eao_lengths.stop <= self.full_eao_interval[1]
 
     @property
     def eao_note(self) -> str | None:
@@ -146,18 +226,33 @@ class Score:
             return f"No EAO: it needs lengths {low}-{high}, and the sequences are shorter."
         if self.entry.rules.eao_interval is None:
             return f"EAO over lengths {low}-{high}, derived from these sequences."
-        if lengths[-1] < high:
+        if self.is_eao_cut:
             return f"EAO cut to lengths {low}-{lengths[-1]}: not the benchmark's EAO, which is over {low}-{high}."
         return None
+
+    @property
+    def truth_note(self) -> str | None:
+        if self.entry.rules.hidden_truth:
+            return "No score: only the benchmark's server has the ground truth. See `harness export`."
+        if not self.has_truth:
+            return "No score: these sequences have no ground truth after their first frame."
+        if self.without_truth:
+            return f"Not scored, for want of ground truth: {counted(self.without_truth, 'sequence')}."
+        return None
+
+    @property
+    def protocol_note(self) -> str | None:
+        return self.entry.protocol.note([item.sequence for item in self.evidence])
 
     @cached_property
     def comparison_key(self) -> tuple[Any, ...]:
         """Scores may be ranked against each other only if this is equal."""
         truth = hashlib.sha256("".join(item.sequence.truth_digest for item in self.evidence).encode())
         entry = self.entry
-        return entry.dataset, entry.protocol.name, entry.rules.overlap, entry.max_frames, truth.hexdigest()
+        rules = entry.rules.overlap, entry.rules.clip, self.eao_lengths, tuple(self.measurements)
+        return entry.dataset, entry.protocol.name, rules, entry.max_frames, truth.hexdigest()
 
-    def as_dict(self, breakdown: bool = False) -> dict[str, Any]:
+    def as_dict(self, breakdown: bool = False, statistics: bool = False) -> dict[str, Any]:
         """A row of `harness report --json`."""
         entry = self.entry
         row: dict[str, Any] = {
@@ -176,14 +271,23 @@ class Score:
         if "eao" in self.measurements:
             lengths = self.eao_lengths
             row |= {"eao_interval": [lengths[0], lengths[-1]] if lengths else None, "eao_note": self.eao_note}
+        if note := " ".join(filter(None, [self.truth_note, self.protocol_note])):
+            row["note"] = note
+        if entry.unfinished:
+            row["unfinished"] = entry.unfinished
+        if statistics:
+            row["intervals"] = {name: [number(end) for end in ends] for name, ends in self.intervals.items()}
+            row["repetitions"] = self.repetitions
+            row["spread"] = {name: spread._asdict() for name, spread in self.spread.items()}
         if breakdown:
-            row |= {"by_sequence": self.by_sequence, "by_attribute": self.by_attribute, "by_tag": self.by_tag}
+            row["by_sequence"] = self.by_sequence
+            for key, subsets in (("by_attribute", self.attributes), ("by_tag", self.tags)):
+                row[key] = {
+                    name: subset.metrics | ({"eao_note": subset.eao_caveat} if subset.eao_caveat else {})
+                    for name, subset in subsets.items()
+                }
         return row
 
 
-def _values(measurements: dict[str, Measurement], weights: np.ndarray) -> Values:
-    return {name: _number(item.over(weights)) for name, item in measurements.items()}
-
-
-def _number(value: np.ndarray) -> float | None:
-    return float(value) if np.isfinite(value) else None
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

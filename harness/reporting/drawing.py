@@ -1,0 +1,159 @@
+"""Draws charts with matplotlib, at the size of a paper's column, and leaves pyplot's state alone."""
+
+import io
+import math
+import textwrap
+import warnings
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from harness.reporting.charts import QUOTED, Chart, Series
+
+_WIDTH, _HEIGHT, _ROW_HEIGHT = 3.4, 2.8, 0.19
+"""Of the axes, in inches. The figure grows around them to hold the labels."""
+_LEGEND_ROWS = 20
+_LONGEST_LINE = 44
+_SETTINGS = {
+    "font.size": 8.5, "legend.fontsize": 7.5, "legend.title_fontsize": 7.5, "xtick.labelsize": 8, "ytick.labelsize": 8,
+    "axes.grid": True, "axes.axisbelow": True, "axes.spines.top": False, "axes.spines.right": False,
+    "axes.linewidth": 0.6, "grid.color": "#e4e4e4", "grid.linewidth": 0.5, "axes.formatter.useoffset": False,
+    "text.parse_math": False, "text.hinting": "no_hinting",
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.fonttype": "none", "svg.hashsalt": "harness",
+}  # fmt: skip
+_SAVING: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"dpi": 200, "pil_kwargs": {"compress_level": 3}},
+}
+
+
+def draw(chart: Chart) -> dict[str, bytes]:
+    """The contents of a file in each format."""
+    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # the page and the SVG use the reader's fonts
+        figure = _figure(chart)
+        bounds = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer()).padded(0.06)
+        drawn = {}
+        for suffix, options in _SAVING.items():
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format=suffix, bbox_inches=bounds, **options)
+            drawn[suffix] = buffer.getvalue()
+    return drawn
+
+
+def _figure(chart: Chart) -> Figure:
+    row_height = _ROW_HEIGHT * (1.5 if chart.kind == "rows" else 1)
+    figure = Figure((_WIDTH, row_height * (len(chart.rows) + 0.4) if chart.rows else _HEIGHT))
+    axes = figure.add_axes((0, 0, 1, 1))
+    if chart.is_x_logarithmic:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+        axes.xaxis.set_minor_locator(ticker.NullLocator())
+    {"curves": _curves, "points": _points, "ranking": _ranking, "rows": _rows}[chart.kind](axes, chart)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    if chart.rows:
+        axes.set_yticks(range(len(chart.rows)), [_wrapped(row) for row in chart.rows])
+        axes.set_ylim(len(chart.rows) - 0.3, -0.7)
+        axes.tick_params(axis="y", length=0)
+    if chart.kind != "ranking":
+        _legend(axes, chart)
+
+    subtitle = textwrap.fill(chart.subtitle, 72)
+    above = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
+    axes.annotate(subtitle, xytext=(0, 6), size=7.5, color="#444444", **above)
+    axes.annotate(chart.title, xytext=(0, 18 + 9 * subtitle.count("\n")), size=9.5, weight="bold", **above)
+    if chart.footnote:
+        below = above | {"xy": (0, 0), "va": "top"}
+        axes.annotate(textwrap.fill(chart.footnote, 72), xytext=(0, -35), size=6.5, color="#444444", **below)
+    return figure
+
+
+def _wrapped(label: str) -> str:
+    """Long labels lose their middle, since variants of a tracker differ at the end."""
+    half = _LONGEST_LINE * 2 // 3
+    return label if len(label) <= 2 * half else f"{label[: half - 1]}…{label[-half:]}"
+
+
+def _legend(axes: Axes, chart: Chart) -> None:
+    """Beside the axes, where it hides nothing."""
+    count = len(chart.series)
+    axes.legend(
+        axes.lines[:count], [textwrap.fill(series.label, _LONGEST_LINE) for series in chart.series],
+        title=chart.legend_title or None, alignment="left", loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False,
+        ncols=math.ceil(count / _LEGEND_ROWS), borderaxespad=0, labelspacing=0.25 if count > 12 else 0.5,
+        columnspacing=1, handlelength=2.8 if chart.kind == "curves" else 1,
+    )  # fmt: skip
+
+
+def _curves(axes: Axes, chart: Chart) -> None:
+    width = 1.5 if len(chart.series) <= 10 else 1.0
+    for rank, series in enumerate(chart.series):
+        dashes = (0, series.style.dashes) if series.style.dashes else "solid"
+        on_top = 3 - rank / len(chart.series)
+        axes.plot(series.x, series.y, color=series.style.colour, ls=dashes, lw=width, zorder=on_top, clip_on=False)
+    if chart.band:
+        axes.axvspan(*chart.band, facecolor="#ececec", edgecolor="#cccccc", lw=0.5, zorder=0)
+    axes.margins(x=0)
+    if _are_shares(np.concatenate([series.y for series in chart.series])):
+        axes.set_ylim(0, 1)
+
+
+def _mark(axes: Axes, series: Series, y: np.ndarray, size: float) -> None:
+    style = series.style
+    face, edge = ("white", style.colour) if style == QUOTED else (style.colour, "white")
+    size *= 1.45 if style.marker == "*" else 0.85 if style.marker in "sD" else 1
+    edge_width = 0.9 if style == QUOTED else 0.4
+    axes.plot(series.x, y, ls="", marker=style.marker, ms=size, mfc=face, mec=edge, mew=edge_width, clip_on=False)
+
+
+def _points(axes: Axes, chart: Chart) -> None:
+    for series in chart.series:
+        _mark(axes, series, series.y, 8 if len(chart.series) <= 12 else 6)
+    across, up = (np.concatenate([getattr(series, axis) for series in chart.series]) for axis in "xy")
+    axes.set_ylim(_limits(up))
+    if chart.is_x_logarithmic:
+        axes.set_xlim(10 ** math.floor(math.log10(across.min() / 1.1)), 10 ** math.ceil(math.log10(across.max() * 1.1)))
+    else:
+        axes.set_xlim(_limits(across))
+
+
+def _ranking(axes: Axes, chart: Chart) -> None:
+    ends = [end for series in chart.series for end in (*series.x, *(series.interval or ()))]
+    low, high = _limits(np.array(ends))
+    for series in chart.series:
+        if series.interval:
+            axes.plot(np.clip(series.interval, low, high), series.y.repeat(2), color=series.style.colour, lw=1.1)
+        _mark(axes, series, series.y, 5 if series.style == QUOTED else 7)
+        beside = axes.get_yaxis_transform()
+        axes.text(1.03, series.y[0], series.label, transform=beside, va="center", size=8)
+    axes.set_xlim(low, high)
+    axes.grid(False, axis="y")
+
+
+def _rows(axes: Axes, chart: Chart) -> None:
+    count = len(chart.series)
+    # Each tracker has a lane within the row, so that equal scores do not hide one another.
+    lanes = (np.arange(count) - (count - 1) / 2) * min(0.08, 0.5 / count)
+    for series, lane in zip(chart.series, lanes, strict=True):
+        _mark(axes, series, series.y + lane, 6)
+    axes.set_xlim(_limits(np.concatenate([series.x for series in chart.series])))
+
+
+def _are_shares(values: np.ndarray) -> bool:
+    return bool(np.all((values >= 0) & (values <= 1 + 1e-9)))
+
+
+def _limits(values: np.ndarray) -> tuple[float, float]:
+    """With room around the values, and never so close that a small gap looks large."""
+    values = values[np.isfinite(values)]
+    low, high = float(values.min()), float(values.max())
+    is_share = _are_shares(values)
+    margin = max((high - low) * 0.08, ((0.2 if is_share else 0.2 * abs(high) or 1) - (high - low)) / 2)
+    return max(low - margin, 0 if low >= 0 else -math.inf), min(high + margin, 1 if is_share else math.inf)

@@ -9,7 +9,7 @@ import numpy as np
 from harness.metrics.metric import Metric
 from harness.reporting.references import references
 from harness.reporting.styles import Style
-from harness.reporting.tables import formatted, subset_heading, subset_kinds
+from harness.reporting.tables import formatted, spelled_out, subset_heading, subset_kinds
 from harness.scoring.board import Board, badness
 from harness.scoring.measurement import Measurement
 
@@ -18,12 +18,6 @@ MOST_TRACKERS_ON_A_SUBSET = 10
 SENSITIVITY = 30
 """VOT's S: reliability is the chance of lasting this many frames."""
 QUOTED = Style("#777777", (), "o")
-
-_ATTRIBUTES = {
-    "IV": "Illumination variation", "OPR": "Out-of-plane rotation", "SV": "Scale variation", "OCC": "Occlusion",
-    "DEF": "Deformation", "MB": "Motion blur", "FM": "Fast motion", "IPR": "In-plane rotation", "OV": "Out of view",
-    "BC": "Background clutter", "LR": "Low resolution",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -91,8 +85,9 @@ class _Plots:
             for label, own in drawn[:most]
         ]
         assert metric.axis
+        title = f"{headline.summary} plot" if headline and scalar != "eao" else metric.summary
         chart = Chart(
-            name, "curves", metric.summary, self.board.title, metric.axis.label, metric.summary, series,
+            name, "curves", title, self.board.title, metric.axis.label, metric.summary, series,
             self.board.heading(headline) if headline else "", footnote=_best_of(most, len(drawn)),
         )  # fmt: skip
         if scalar != "eao":
@@ -130,7 +125,7 @@ class _Plots:
         yield chart
 
     def speeds(self, metric: Metric) -> Iterator[Chart]:
-        kinds = {"fps": ("Speed", "Frames a second"), "batched_fps": ("Throughput", "Frames a second, batched")}
+        kinds = {"fps": ("Speed", "Frames per second"), "batched_fps": ("Throughput", "Frames per second, batched")}
         for speed in self.board.columns:
             if speed.name in kinds:
                 word, x_label = kinds[speed.name]
@@ -157,7 +152,7 @@ class _Plots:
             _best_of(MOST_TRACKERS, len(measured)),
         ]
         return Chart(
-            f"{metric.name}_rank", "ranking", f"Ranking by {metric.summary}", self.board.title,
+            f"{metric.name}_rank", "ranking", f"{metric.summary} ranking", self.board.title,
             self.board.heading(metric), "", series, rows=[entry[0] for entry in entries],
             footnote=" ".join(filter(None, notes)),
         )  # fmt: skip
@@ -165,7 +160,7 @@ class _Plots:
     def subsets(self, metric: Metric) -> Iterator[Chart]:
         for kind, subsets in subset_kinds(self.board):
             names = list(subsets[0])
-            headings = [subset_heading(self._spelled_out(name), subsets[0][name], metric) for name in names]
+            headings = [subset_heading(spelled_out(self.board, name), subsets[0][name], metric) for name in names]
             series = [
                 Series(
                     score.entry.tracker,
@@ -186,9 +181,6 @@ class _Plots:
                 if curve in subsets[0][name].measurements and metric.name != "eao":
                     chart = self._curves(curve, [own[name].measurements for own in subsets], MOST_TRACKERS_ON_A_SUBSET)
                     yield replace(chart, name=f"{curve}_{name}", title=heading, is_detail=True)
-
-    def _spelled_out(self, attribute: str) -> str:
-        return attribute if self.board.typical.entry.is_own_data else _ATTRIBUTES.get(attribute, attribute)
 
 
 def _best_of(shown: int, count: int) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import textwrap
 import warnings
 from typing import Any
@@ -18,7 +19,7 @@ from harness.reporting.charts import QUOTED, Chart, Series
 _WIDTH, _HEIGHT, _ROW_HEIGHT = 3.4, 2.8, 0.19
 """Of the axes, in inches. The figure grows around them to hold the labels."""
 _LEGEND_ROWS = 20
-_LONGEST_LINE = 44
+_LONGEST_LINE = 40
 _SETTINGS = {
     "font.size": 8.5, "legend.fontsize": 7.5, "legend.title_fontsize": 7.5, "xtick.labelsize": 8, "ytick.labelsize": 8,
     "axes.grid": True, "axes.axisbelow": True, "axes.spines.top": False, "axes.spines.right": False,
@@ -49,24 +50,32 @@ def draw(chart: Chart) -> dict[str, bytes]:
 
 
 def _figure(chart: Chart) -> Figure:
-    row_height = _ROW_HEIGHT * (1.5 if chart.kind == "rows" else 1)
-    figure = Figure((_WIDTH, row_height * (len(chart.rows) + 0.4) if chart.rows else _HEIGHT))
+    rows = [_wrapped(row) for row in chart.rows]
+    row_height = _ROW_HEIGHT * max([1.5 if chart.kind == "rows" else 1, *(0.7 * (row.count("\n") + 1) for row in rows)])
+    figure = Figure((_WIDTH, row_height * max(len(chart.rows), 2) if chart.rows else _HEIGHT))
     axes = figure.add_axes((0, 0, 1, 1))
     if chart.is_x_logarithmic:
         axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+        axes.xaxis.set_major_formatter(lambda x, _: f"{x:g}" if x < 10_000 else ticker.EngFormatter(sep="")(x))
         axes.xaxis.set_minor_locator(ticker.NullLocator())
+    for axis in [axes.yaxis] if chart.is_x_logarithmic else [axes.xaxis, axes.yaxis]:
+        axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
     {"curves": _curves, "points": _points, "ranking": _ranking, "rows": _rows}[chart.kind](axes, chart)
+    if chart.is_x_logarithmic and np.divide(*axes.get_xlim()) >= 0.01:  # two decades or less
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     if chart.rows:
-        axes.set_yticks(range(len(chart.rows)), [_wrapped(row) for row in chart.rows])
-        axes.set_ylim(len(chart.rows) - 0.3, -0.7)
-        axes.tick_params(axis="y", length=0)
+        axes.set_yticks(range(len(chart.rows)), rows)
+        axes.set_ylim(len(chart.rows) - 0.5, -0.5)
+        axes.tick_params(axis="y", length=0, pad=6)
+        axes.grid(False, axis="y")
+        for row in range(0, len(chart.rows), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color="#f4f4f4", lw=0, zorder=0)
     if chart.kind != "ranking":
         _legend(axes, chart)
 
     subtitle = textwrap.fill(chart.subtitle, 72)
-    above = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
+    above: dict[str, Any] = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
     axes.annotate(subtitle, xytext=(0, 6), size=7.5, color="#444444", **above)
     axes.annotate(chart.title, xytext=(0, 18 + 9 * subtitle.count("\n")), size=9.5, weight="bold", **above)
     if chart.footnote:
@@ -76,17 +85,19 @@ def _figure(chart: Chart) -> Figure:
 
 
 def _wrapped(label: str) -> str:
-    """Long labels lose their middle, since variants of a tracker differ at the end."""
-    half = _LONGEST_LINE * 2 // 3
-    return label if len(label) <= 2 * half else f"{label[: half - 1]}…{label[-half:]}"
+    """A long label breaks after a space, or between a tracker's parameters."""
+    return "\n".join(
+        line.strip()
+        for line in re.findall(rf".{{1,{_LONGEST_LINE}}}(?:$|(?<=[,;: ]))|.{{{_LONGEST_LINE}}}", label, re.S)
+    )
 
 
 def _legend(axes: Axes, chart: Chart) -> None:
     """Beside the axes, where it hides nothing."""
     count = len(chart.series)
     axes.legend(
-        axes.lines[:count], [textwrap.fill(series.label, _LONGEST_LINE) for series in chart.series],
-        title=chart.legend_title or None, alignment="left", loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False,
+        axes.lines[:count], [_wrapped(series.label) for series in chart.series],
+        title=chart.legend_title or None, alignment="left", loc="upper left", bbox_to_anchor=(1.04, 1), frameon=False,
         ncols=math.ceil(count / _LEGEND_ROWS), borderaxespad=0, labelspacing=0.25 if count > 12 else 0.5,
         columnspacing=1, handlelength=2.8 if chart.kind == "curves" else 1,
     )  # fmt: skip
@@ -132,15 +143,14 @@ def _ranking(axes: Axes, chart: Chart) -> None:
             axes.plot(np.clip(series.interval, low, high), series.y.repeat(2), color=series.style.colour, lw=1.1)
         _mark(axes, series, series.y, 5 if series.style == QUOTED else 7)
         beside = axes.get_yaxis_transform()
-        axes.text(1.03, series.y[0], series.label, transform=beside, va="center", size=8)
+        axes.text(1.03, series.y[0], series.label, transform=beside, va="center_baseline", size=8)
     axes.set_xlim(low, high)
-    axes.grid(False, axis="y")
 
 
 def _rows(axes: Axes, chart: Chart) -> None:
     count = len(chart.series)
     # Each tracker has a lane within the row, so that equal scores do not hide one another.
-    lanes = (np.arange(count) - (count - 1) / 2) * min(0.08, 0.5 / count)
+    lanes = (np.arange(count) - (count - 1) / 2) * min(0.1, 0.65 / count)
     for series, lane in zip(chart.series, lanes, strict=True):
         _mark(axes, series, series.y + lane, 6)
     axes.set_xlim(_limits(np.concatenate([series.x for series in chart.series])))

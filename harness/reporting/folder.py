@@ -26,7 +26,8 @@ def write_report(boards: list[Board], workspace: Workspace, omissions: list[str]
     styles = tracker_styles((score.entry.tracker for board in boards for score in board.scores), workspace, True)
     planned = [charts(board, styles) for board in boards]
     drawn = iter(draw_all([chart for own in planned for chart in own]))
-    sections, contents = [], {}
+    sections = []
+    contents: dict[str, bytes] = {}
     for board, folder, own in zip(boards, _file_names(map(_folder_name, boards)), planned, strict=True):
         stems = _file_names(chart.name for chart in own)
         figures = [Figure(chart, f"{folder}/{stem}", next(drawn)) for chart, stem in zip(own, stems, strict=True)]

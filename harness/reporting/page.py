@@ -68,7 +68,10 @@ def _details(board: Board, styles: Mapping[str, Style], album: Album | None) -> 
             "metric": board.ranking.name,
             "rows": [
                 {
-                    "labels": {metric.name: tables.subset_heading(name, subset, metric) for metric in board.columns},
+                    "labels": {
+                        metric.name: tables.subset_heading(tables.spelled_out(board, name), subset, metric)
+                        for metric in board.columns
+                    },
                     "cells": cells([own[name].metrics for own in subsets]),
                 }
                 for name, subset in subsets[0].items()
@@ -85,10 +88,11 @@ def _details(board: Board, styles: Mapping[str, Style], album: Album | None) -> 
     sequences = timelines(board, album)
     is_reset = board.typical.entry.protocol.family == "reset"
     notes = [
-        "A red mark is a failure. Its picture shows the tracker's box of the frame before."
+        "A red mark is a failure."
         if is_reset
         else f"A red mark is where the target is lost: no overlap for {FRAMES_TO_BE_LOST} frames or more.",
-        "The true box is dashed in white." * bool(album and album.pictures),
+        f"Pictures show the truth dashed, and the tracker's box{' of the frame before' * is_reset} in its colour."
+        * bool(album and album.pictures),
         f"The page holds {MOST_PICTURES} pictures at most: choose fewer trackers or sequences to see the rest."
         * bool(album and album.is_short_of_room),
     ]

@@ -8,10 +8,16 @@ from harness.metrics.metric import Metric
 from harness.reporting.references import reference_notes, references
 from harness.scoring.board import Board, badness
 from harness.scoring.measurement import SPEEDS
-from harness.scoring.score import Score, Subset, counted
-from harness.scoring.statistics import FEWEST_SEQUENCES
+from harness.scoring.score import Score, Subset
+from harness.scoring.statistics import ERROR_RATE, FEWEST_SEQUENCES, least_p
+from harness.scoring.wording import counted, listed
 
 MISSING = "-"
+_ATTRIBUTES = {
+    "IV": "Illumination variation", "OPR": "Out-of-plane rotation", "SV": "Scale variation", "OCC": "Occlusion",
+    "DEF": "Deformation", "MB": "Motion blur", "FM": "Fast motion", "IPR": "In-plane rotation", "OV": "Out of view",
+    "BC": "Background clutter", "LR": "Low resolution",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,8 @@ def _rivals(metric: Metric, values: list[float | None]) -> list[Cell]:
     """A cell for each, with the best marked unless all look the same."""
     texts = [formatted(metric, value) for value in values]
     best = formatted(metric, min(values, key=lambda value: badness(metric, value)))
-    has_winner = len(set(texts) - {MISSING}) > 1
+    # Speeds may come from different machines.
+    has_winner = len(set(texts) - {MISSING}) > 1 and metric.name not in SPEEDS
     return [Cell(text, value, has_winner and text == best) for text, value in zip(texts, values, strict=True)]
 
 
@@ -96,16 +103,18 @@ def comparison_note(board: Board) -> str:
 
 def verdicts(board: Board) -> list[str]:
     """The comparisons with the baseline, in plain words."""
-    if not board.ranking:
+    if not (board.ranking and board.comparisons):
         return []
+    if least_p(len(board.typical.evidence)) * board.comparisons_corrected_for >= ERROR_RATE:
+        return ["These are too few sequences to tell any lead from noise."]
     baseline, metric = board.baseline.entry.tracker, board.heading(board.ranking)
     openings = {
         "better": f"Clearly better than {baseline} in {metric}",
-        "noise": f"Within noise of {baseline} in {metric}, so either may be the better",
+        "noise": f"Within noise of {baseline} in {metric}, so the gap may be luck",
         "worse": f"Clearly worse than {baseline} in {metric}",
     }
     return [
-        f"{opening}: {', '.join(labels)}."
+        f"{opening}: {listed(labels)}."
         for verdict, opening in openings.items()
         if (labels := [label for label, item in board.comparisons.items() if item.verdict == verdict])
     ]
@@ -160,6 +169,10 @@ def repetitions(board: Board) -> Table | None:
     ]
     headings = ["Tracker", "Metric", "Repetitions", "Standard deviation", "Lowest", "Highest"]
     return Table("repetitions", f"Spread over repetitions. {board.title}", headings, rows) if rows else None
+
+
+def spelled_out(board: Board, attribute: str) -> str:
+    return attribute if board.typical.entry.is_own_data else _ATTRIBUTES.get(attribute, attribute)
 
 
 def subset_heading(name: str, subset: Subset, metric: Metric) -> str:

@@ -18,7 +18,11 @@ def print_boards(boards: list[Board]) -> None:
     for board in boards:
         leaderboard = tables.leaderboard(board)
         notes = [*leaderboard.notes, *_statistics_notes(board)]
-        lines = [Text(line, "dim") for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
+        lines = [
+            Text(line, "dim")
+            for note in notes
+            for line in textwrap.wrap(note, _NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
+        ]
         console.print(Text(board.title, "bold"), _grid(board, leaderboard), *lines, "", sep="\n")
 
 
@@ -47,6 +51,6 @@ def _statistics_notes(board: Board) -> list[str]:
         f"{score.entry.tracker}: {board.heading(metric)} has a standard deviation of "
         f"{tables.formatted(metric, score.spread[metric.name].deviation)} over {score.repetitions} repetitions."
         for score in board.scores
-        if metric.name in score.spread
+        if metric.name in score.spread and score.spread[metric.name].varies
     ]
     return notes + tables.verdicts(board)

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from harness.geometry.overlap import OVERLAP_RULES
 from harness.metrics.metric import Metric
 from harness.scoring.measurement import SIDE_TIMES, SPEEDS
-from harness.scoring.score import Score, counted
+from harness.scoring.score import Score
 from harness.scoring.statistics import ERROR_RATE, holm, paired_p
+from harness.scoring.wording import listed
 
 
 class Comparison(NamedTuple):
@@ -63,14 +64,14 @@ class Board:
         typical = self.typical
         notes = [typical.truth_note]
         if typical.has_truth and not typical.complete:
-            names = list(typical.by_sequence)
-            listed = f" Sequences: {', '.join(names)}." if len(names) < min(typical.entry.total_sequences, 7) else ""
-            notes.append(f"Partial: not comparable with scores on the whole benchmark.{listed}")
+            is_part = len(typical.evidence) < typical.entry.total_sequences
+            names = f" Sequences: {listed([item.sequence.name for item in typical.evidence])}."
+            notes.append("Partial: not comparable with scores on the whole benchmark." + names * is_part)
         notes += [typical.eao_note, typical.protocol_note]
-        for score in self.scores:
-            if unfinished := score.entry.unfinished:
-                lost = f"{counted(len(unfinished), 'sequence')} (such as {unfinished[0]})"
-                notes.append(f"{score.entry.tracker} has no result for {lost}.")
+        if self.ranking and self.ranking is not self.columns[0]:
+            notes.append(f"Ranked by {self.ranking.summary.lower()}.")
+        for entry in (score.entry for score in self.scores if score.entry.unfinished):
+            notes.append(f"{entry.tracker} has no result for {listed(entry.unfinished)}.")
         if any(metric.name == "batched_fps" for metric in self.columns):
             notes.append("Batched fps is the throughput of several sequences at once, not the speed of one.")
         if typical.has_truth:
@@ -133,7 +134,9 @@ def boards(scores: Iterable[Score], baseline: str | None = None) -> list[Board]:
 
 
 def _ranking(columns: list[Metric]) -> Metric | None:
-    return next((metric for metric in columns if metric.name not in SPEEDS), None)
+    quality = {metric.name: metric for metric in columns if metric.name not in SPEEDS}
+    # Where there is no EAO, accuracy alone would favour a tracker that is often put back on the target.
+    return quality["failures"] if "failures" in quality and "eao" not in quality else next(iter(quality.values()), None)
 
 
 def _tell_apart(scores: list[Score]) -> None:
@@ -155,11 +158,12 @@ def _ranked(scores: list[Score], baseline: str | None) -> Board:
         for name in scores[0].metrics
         if name not in SIDE_TIMES and any(score.metrics[name] is not None for score in scores)
     ]
-    metric = _ranking(columns)
-    in_order = sorted(scores, key=lambda score: score.entry.tracker)
-    if metric:
-        in_order.sort(key=lambda score: badness(metric, score.metrics[metric.name]))
-    return Board(in_order, columns, baseline)
+    criteria = [metric for metric in (_ranking(columns), *columns) if metric and metric.name not in SPEEDS]
+
+    def rank(score: Score) -> tuple[list[float], str]:
+        return [badness(metric, score.metrics[metric.name]) for metric in criteria], score.entry.tracker
+
+    return Board(sorted(scores, key=rank), columns, baseline)
 
 
 def badness(metric: Metric, value: float | None) -> float:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from harness import registry
 from harness.errors import UsageError, unknown
 from harness.scoring.board import Board
+from harness.scoring.wording import listed
 
 Limits = str | Iterable[str] | Mapping[str, float]
 
@@ -56,7 +57,7 @@ def breaches(boards: list[Board], limits: list[Limit]) -> Iterator[str]:
         for score in board.scores:
             who = f"{score.entry.tracker} on {board.title}"
             if score.entry.unfinished:
-                yield f"{who}: no result for {', '.join(score.entry.unfinished)}."
+                yield f"{who}: no result for {listed(score.entry.unfinished)}."
             for limit in limits:
                 value = score.metrics.get(limit.metric)
                 if value is None:

@@ -17,6 +17,7 @@ from harness.results.foreign import find_trackers
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
 from harness.scoring.entry import Entry
+from harness.scoring.wording import listed
 
 
 @dataclass
@@ -167,7 +168,7 @@ def _on_sequences(entries: list[Entry], wanted: Iterable[str], omissions: Omissi
             limited.append(replace(_limited_to(entry, names), unfinished=owed))
         elif owed:
             who = describe(entry.tracker, entry.dataset, entry.protocol.name)
-            omissions.empty.append(f"{who} has no result for {', '.join(owed)}.")
+            omissions.empty.append(f"{who} has no result for {listed(owed)}.")
     return limited
 
 

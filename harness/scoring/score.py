@@ -17,6 +17,7 @@ from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
 from harness.scoring.measurement import SPEEDS, Measurement, Values, number, values_of
 from harness.scoring.statistics import interval
+from harness.scoring.wording import counted
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Spread(NamedTuple):
     deviation: float
     lowest: float
     highest: float
+
+    @property
+    def varies(self) -> bool:
+        return self.lowest < self.highest
 
 
 class Score:
@@ -287,7 +292,3 @@ class Score:
                     for name, subset in subsets.items()
                 }
         return row
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

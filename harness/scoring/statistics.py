@@ -19,19 +19,18 @@ def interval(measurement: Measurement) -> tuple[float, float] | None:
 
     Percentile intervals are simpler, but on ten sequences they miss the truth twice as often as they should.
     """
-    measured = measurement[(measurement.denominators > 0).any(axis=1)]
-    if len(measured) < FEWEST_SEQUENCES or (value := measured.value) is None:
+    if len(measurement) < FEWEST_SEQUENCES or (value := measurement.value) is None:
         return None
-    error = float(_standard_errors(measured, np.ones(len(measured))))
+    error = float(_standard_errors(measurement, np.ones(len(measurement))))
     rounding = 1e-9 * abs(value)
     if error <= rounding:
         return None  # sequences that all agree, as with no failures, say nothing about the spread
-    weights = _resamples(len(measured))
-    shifts, errors = measured.over(weights) - value, _standard_errors(measured, weights)
+    weights = _resamples(len(measurement))
+    shifts, errors = measurement.over(weights) - value, _standard_errors(measurement, weights)
     with np.errstate(divide="ignore", invalid="ignore"):
         pivots = np.where(abs(shifts) > rounding, shifts / np.where(errors > rounding, errors, 0), 0)
     above, below = np.quantile(pivots, [1 - ERROR_RATE / 2, ERROR_RATE / 2], method="nearest")
-    least, most = _possible(measured)
+    least, most = _possible(measurement)
     return max(value - error * max(float(above), 0), least), min(value - error * min(float(below), 0), most)
 
 
@@ -80,8 +79,12 @@ def paired_p(first: Measurement, second: Measurement) -> float:
     if not math.isfinite(error):
         return 1.0
     p = 2 * float(stdtr(count - 1, -abs(first.value - second.value) / error)) if error else 0.0
-    # Luck alone lets one tracker win every sequence this often, however steady its lead is.
-    return max(p, 2.0 ** (1 - int(differs.sum())))
+    return max(p, least_p(int(differs.sum())))
+
+
+def least_p(sequences: int) -> float:
+    """Luck alone lets one tracker win every sequence this often, however steady its lead is."""
+    return 2.0 ** (1 - sequences)
 
 
 def holm(p_values: Sequence[float], comparisons: int) -> list[float]:

@@ -1,0 +1,12 @@
+"""Counts and lists in sentences."""
+
+_MOST_LISTED = 8
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: list[str]) -> str:
+    rest = len(names) - _MOST_LISTED
+    return ", ".join(names[:_MOST_LISTED]) + f" and {rest} more" * (rest > 0)

@@ -53,12 +53,13 @@ class Benchmark:
     offer only sequences that belong to the benchmark."""
     needs_data: bool = True
     source: Any = None
-    """A `Source` class, or `"module:Class"`, that downloads sequences from `url`."""
-    url: str = ""
+    """A `Source` class, or `"module:Class"`, that knows where to download the sequences."""
+    address: str = ""
+    """Relative to the source's host, or to a mirror."""
     download_folder: str = ""
     """Names the downloaded copy, where several benchmarks share one."""
 
-    @property
+    @functools.cached_property
     def official(self) -> dict[str, dict[str, str]]:
         """The table's row for each official sequence."""
         rows = read_table(self.table) if self.table else []

@@ -1,27 +1,78 @@
 """The built-in benchmarks."""
 
+from dataclasses import replace
+from typing import Any
+
 from harness.datasets.benchmark import Benchmark, Rules
 from harness.hookspecs import hookimpl
 
+_OTB_RULES = Rules(pixel_base=1)
+_GOT10K_RULES = Rules(
+    clip=True, repeat_previous_box=False, skip_absent_frames=True, skip_first_frame=True, clamp_boxes=True,
+    one_pass_scores="pooled",
+)  # fmt: skip
+_TRACKINGNET_RULES = Rules(repeat_previous_box=False, round_boxes=True, one_pass_scores="areas")
+
+
+def _benchmark(name: str, layout: str, summary: str, rules: Rules, *aliases: str, **more: Any) -> Benchmark:
+    fields: dict[str, Any] = {"table": f"{name}.tsv"} | more
+    return Benchmark(name, f"harness.datasets.{layout}", summary, rules=rules, aliases=aliases, **fields)
+
 
 def _otb(name: str, summary: str, *aliases: str) -> Benchmark:
-    rules = Rules(pixel_base=1)
-    return Benchmark(name, "harness.datasets.otb:OtbLayout", summary, "ope", rules, aliases, "otb.tsv")
+    return _benchmark(
+        name, "otb:OtbLayout", summary, _OTB_RULES, *aliases, table="otb.tsv",
+        source="harness.datasets.sources:OtbSource", address="seq/", download_folder="otb",
+    )  # fmt: skip
 
 
-def _vot(year: int, eao_interval: tuple[int, int], table: str) -> Benchmark:
-    rules = Rules("vot", True, eao_interval, first_row_is_code=True, repeat_previous_box=False)
-    summary = f"The VOT{year} challenge"
-    return Benchmark(f"vot{year}", "harness.datasets.vot:VotLayout", summary, "reset", rules, table=table)
+def _vot(
+    year: int, stack: str, overlap: str, eao: tuple[int, int] | None, videos: int = 0, protocol: str = "reset"
+) -> Benchmark:
+    """`videos` is the year whose sequences this one has."""
+    rules = Rules(overlap, overlap != "vot2013", eao, first_row_is_code=True, repeat_previous_box=False)
+    return _benchmark(
+        f"vot{year}", "vot:VotLayout", f"The VOT{year} challenge{', for boxes' * (stack == 'stb')}", rules,
+        protocol=protocol, table=f"vot{videos or year}.tsv",
+        source="harness.datasets.sources:VotSource", address=f"vot{year}/{stack}/description.json",
+    )  # fmt: skip
 
 
 @hookimpl
 def harness_datasets() -> list[Benchmark]:
     return [
         Benchmark("smoke", "harness.datasets.smoke:SmokeLayout", "Tiny generated videos", "reset", needs_data=False),
+        _benchmark(
+            "folder", "own_data:OwnDataLayout", "Your own frames or videos", Rules(skip_absent_frames=True), table=None
+        ),
         _otb("otb2013", "OTB-2013, 51 targets"),
         _otb("otb50", "TB-50, which is not OTB-2013"),
         _otb("otb100", "OTB-100", "otb2015"),
-        _vot(2016, (108, 371), "vot2016.tsv"),
-        _vot(2017, (100, 356), "vot2017.tsv"),
-    ]
+        _vot(2013, "dataset", "vot2013", None),
+        _vot(2014, "dataset", "vot2013", None),
+        _vot(2015, "dataset", "vot", (108, 371), videos=2016),
+        _vot(2016, "main", "vot", (108, 371)),
+        _vot(2017, "main", "vot", (100, 356)),
+        _vot(2018, "main", "vot", (100, 356), videos=2017),
+        _vot(2019, "main", "vot", (46, 291)),
+        _vot(2022, "stb", "vot2020", (115, 755), protocol="multistart"),
+        _benchmark("got10k-val", "got10k:Got10kLayout", "GOT-10k's validation set", _GOT10K_RULES, "got10k_val"),
+        _benchmark(
+            "got10k-test", "got10k:Got10kLayout", "GOT-10k's test set, scored by its server",
+            replace(_GOT10K_RULES, hidden_truth=True), "got10k_test",
+        ),
+        _benchmark("lasot", "lasot:LasotLayout", "LaSOT's test set", _OTB_RULES),
+        _benchmark("uav123", "uav:UavLayout", "UAV123", _OTB_RULES),
+        _benchmark("uav20l", "uav:UavLayout", "UAV20L, the long videos of UAV123", _OTB_RULES),
+        _benchmark(
+            "trackingnet", "trackingnet:TrackingNetLayout", "TrackingNet's test set, scored by its server",
+            replace(_TRACKINGNET_RULES, hidden_truth=True), "trackingnet-test", table=None, size=511,
+        ),
+        _benchmark(
+            "trackingnet-train", "trackingnet:TrackingNetLayout", "TrackingNet's training chunks", _TRACKINGNET_RULES,
+            table=None, size=30132,
+        ),
+        _benchmark("nfs30", "nfs:Nfs30Layout", "Need for Speed at 30 fps", Rules(), "nfs", table="nfs.tsv"),
+        _benchmark("nfs240", "nfs:Nfs240Layout", "Need for Speed at 240 fps", Rules(), table="nfs.tsv"),
+        _benchmark("tcolor128", "tcolor:TColorLayout", "TColor-128, 129 targets", _OTB_RULES, "tc128"),
+    ]  # fmt: skip

@@ -7,15 +7,21 @@ from functools import cached_property
 from pathlib import Path
 
 from harness import registry
-from harness.datasets.benchmark import Benchmark
+from harness.datasets.benchmark import Benchmark, Rules
+from harness.datasets.folders import subfolders, unnested
 from harness.datasets.frames import Frames
 from harness.datasets.sequence import Sequence, name_key
 from harness.descriptions import resolve
 from harness.errors import HarnessError, UsageError, unknown
 
+_MAX_SEARCHED = 50
+
 
 class Layout(ABC):
     """Reads one arrangement of files. It never writes, and reads a sequence only when asked."""
+
+    expects: str = ""
+    """The arrangement in a few words, for the user whose folder has another."""
 
     def __init__(self, root: Path, benchmark: Benchmark) -> None:
         self.root = root
@@ -35,6 +41,10 @@ class Layout(ABC):
     def truth_file(self, name: str) -> Path:
         """The file that a message about the ground truth names."""
         return self.root / name
+
+    def rules(self) -> Rules:
+        """The benchmark's, unless the copy has a say."""
+        return self.benchmark.rules
 
 
 @dataclass(frozen=True)
@@ -87,19 +97,52 @@ class Dataset:
         sequence, frames = self.layout.sequence(name), self.layout.frames(name)
         if len(sequence) != len(frames):
             path = self.layout.truth_file(name)
-            raise HarnessError(f"{path} has {len(sequence)} rows, but {name} has {len(frames)} frames.")
-        return replace(sequence, size=sequence.size or frames.size()), frames
+            last = f", the last being {frames.describe(len(frames) - 1)}" if len(frames) else ""
+            raise HarnessError(f"{path} has {len(sequence)} rows, but {name} has {len(frames)} frames{last}.")
+        size = frames.size()
+        if sequence.size not in (None, size):
+            sizes = "is {} x {}, but the annotations say {} x {}".format(*size, *sequence.size or ())
+            raise HarnessError(f"{frames.describe(0)} {sizes}.")
+        return replace(sequence, size=size, fps=frames.fps or sequence.fps), frames
+
+
+class FolderPerSequence(Layout):
+    """A layout with a folder for each sequence, named in any case and punctuation."""
+
+    @abstractmethod
+    def holds_sequence(self, folder: Path) -> bool:
+        """Also if the sequence is broken, so that it is named and not passed over."""
+
+    def candidates(self) -> list[Path]:
+        return subfolders(self.root)
+
+    @cached_property
+    def folders(self) -> dict[str, Path]:
+        official = {name_key(name): name for name in self.benchmark.official}
+        found: dict[str, Path] = {}
+        for folder in filter(self.holds_sequence, map(unnested, self.candidates())):
+            name = official.get(name_key(folder.name), folder.name)
+            if found.setdefault(name, folder) != folder:
+                raise HarnessError(f"{found[name]} and {folder} are both the sequence {name}. Remove one.")
+        return found
+
+    def names(self) -> list[str]:
+        return list(self.folders)
+
+    def folder(self, name: str) -> Path:
+        return self.folders.get(name, self.root / name)
 
 
 def match_names(wanted: Iterable[str], known: Iterable[str]) -> list[str]:
     """The known names that the user means, whatever their case and punctuation."""
     exact = dict.fromkeys(known)
-    by_key = {name_key(name): name for name in exact}
     chosen = []
     for name in wanted:
-        if name not in exact and name_key(name) not in by_key:
-            raise unknown("sequence", name, exact)
-        chosen.append(name if name in exact else by_key[name_key(name)])
+        # UAV123 has both car1_1 and car11.
+        alike = [name] if name in exact else [other for other in exact if name_key(other) == name_key(name)]
+        if len(alike) != 1:
+            raise unknown("sequence", name, alike or exact)
+        chosen += alike
     return list(dict.fromkeys(chosen))
 
 
@@ -108,10 +151,24 @@ def open_dataset(name: str, data: str | Path | None = None) -> Dataset:
     benchmark: Benchmark = registry.find("dataset", name)
     root = Path(data).expanduser().resolve() if data else None
     if root is None and benchmark.needs_data:
-        raise UsageError(f"Where is {benchmark.name}? Pass its folder as --data.")
+        fetch = f", or download it: harness fetch --dataset {benchmark.name}" if benchmark.source else "."
+        raise UsageError(f"Where is {benchmark.name}? Pass its folder as --data{fetch}")
     if root and not root.is_dir():
         raise UsageError(f"{root} is not a folder.")
-    dataset = Dataset(benchmark, root, resolve(benchmark.layout)(root or Path(), benchmark))
-    if not dataset.names:
-        raise UsageError(f"{root} holds no sequence of {benchmark.name}.")
-    return dataset
+    layout = _find_layout(benchmark, root or Path())
+    return Dataset(replace(benchmark, rules=layout.rules()), root, layout)
+
+
+def _find_layout(benchmark: Benchmark, root: Path) -> Layout:
+    """The sequences lie in `root`, or in one folder a little below it, as archives leave them."""
+    kind, folders = resolve(benchmark.layout), [root]
+    for _ in range(3):
+        found = [layout for folder in folders if (layout := kind(folder, benchmark)).names()]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise UsageError(f"Both {found[0].root} and {found[1].root} hold sequences. Pass one of them as --data.")
+        folders = [inner for folder in folders for inner in subfolders(folder)]
+        if len(folders) > _MAX_SEARCHED:
+            break
+    raise UsageError(f"{root} holds no sequence of {benchmark.name}.{kind.expects and f' Expected: {kind.expects}.'}")

@@ -1,53 +1,127 @@
 """The one reader and writer of text files with a region, a code or a number on each line."""
 
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from harness.datasets.headers import Columns
+from harness.datasets.number_files import NumberFile, read_numbers, read_text
 from harness.errors import HarnessError
-from harness.geometry.regions import Regions
+from harness.geometry.regions import Code, Regions
 
-_SEPARATORS_TO_SPACES = str.maketrans(",;\t", "   ")
+__all__ = [
+    "count_mismatch", "format_column", "format_regions", "read_column", "read_flags", "read_regions", "read_rows",
+    "read_text", "read_truth",
+]  # fmt: skip
 
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
-        raise HarnessError(f"{path} is missing.") from None
-    except UnicodeDecodeError:
-        raise HarnessError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+MAX_COORDINATE = 1_000_000
+_DECIMAL_COMMAS = "If the commas mark decimals, write those with a point"
 
 
 def read_rows(path: Path) -> Regions:
     """Every line's numbers, however many. A blank line is a row with none."""
-    rows = [line.split() for line in read_text(path).translate(_SEPARATORS_TO_SPACES).splitlines()]
-    try:
-        numbers = np.array(list(chain.from_iterable(rows)), dtype=float)
-    except ValueError as error:
-        raise HarnessError(f"{path}: {error}") from None
-    return Regions.from_flat(numbers, np.array([len(row) for row in rows], dtype=int))
-
-
-def read_regions(path: Path) -> Regions:
-    """A code, a box or a polygon for each line."""
-    regions = read_rows(path)
-    regions = regions[: np.flatnonzero(regions.counts).max(initial=-1) + 1]
-    counts = regions.counts
-    wrong = np.flatnonzero((counts != 1) & ((counts < 4) | (counts % 2 == 1)))
-    if len(wrong):
-        raise HarnessError(f"{path}, line {wrong[0] + 1}: {counts[wrong[0]]} numbers are neither a box nor a polygon.")
-    return regions
+    return read_numbers(path).rows
 
 
 def read_column(path: Path) -> np.ndarray:
     """One number for each line, NaN where it is blank."""
-    return read_rows(path).numbers[:, 0]
+    file = read_numbers(path, lambda count: count <= 1)
+    _refuse_any(file, file.rows.counts > 1, "there must be one number on each line")
+    return file.rows.numbers[:, 0]
+
+
+def read_flags(path: Path) -> np.ndarray:
+    """One number for each frame, down the file or along its one line."""
+    file = read_numbers(path)
+    rows = file.rows[: np.flatnonzero(file.rows.counts).max(initial=-1) + 1]
+    if len(rows) == 1:
+        return rows.numbers[0, : rows.counts[0]]
+    _refuse_any(file, rows.counts == 0, "a blank line may or may not be a frame. Write 0, or remove it")
+    _refuse_any(file, rows.counts > 1, "there must be one number on each line")
+    return rows.numbers[:, 0]
+
+
+def read_regions(path: Path, polygons: bool = True) -> Regions:
+    """A code, a box or a polygon for each line."""
+    return _region_file(path, polygons).rows
+
+
+def read_truth(path: Path, polygons: bool = True, columns: Columns | None = None) -> Regions:
+    """As `read_regions`, and refuses what a tracker might answer but nobody annotates."""
+    file = _region_file(path, polygons, columns)
+    truth = file.rows
+    if not len(truth):
+        raise HarnessError(f"{path} has no rows.")
+    too_far = (np.abs(truth.numbers) > MAX_COORDINATE).any(axis=1)
+    _refuse_any(file, too_far, f"a coordinate is over the limit of {MAX_COORDINATE:,}")
+    if truth.is_valid.any() and np.nanmax(truth.numbers[truth.is_valid]) <= 1:
+        raise file.refusal(0, "the coordinates are fractions of the frame. Give them in pixels")
+    first = truth.numbers[:, 0]
+    if len(truth) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all() and truth.counts[0] not in (4, 8):
+        raise file.refusal(0, "the first column seems to number the frames. Name the columns in a header line")
+    return truth
+
+
+def _region_file(path: Path, polygons: bool, columns: Columns | None = None) -> NumberFile:
+    def fits(count: int) -> bool:
+        return count in (1, 4) or (polygons and count > 4 and count % 2 == 0)
+
+    file = read_numbers(path, fits, columns)
+    filled = np.flatnonzero(file.rows.counts)
+    if len(filled) < len(file.rows):
+        kept = slice(filled[0], filled[-1] + 1) if len(filled) else slice(0)
+        file = NumberFile(path, file.text, file.rows[kept], file.line_numbers[kept])
+    counts, first = file.rows.counts, file.rows.numbers[:, 0]
+    _refuse_any(file, counts == 0, "a blank line may or may not be a frame. Remove it, or write NaN,NaN,NaN,NaN")
+    if wrong := [count for count in np.flatnonzero(np.bincount(counts)).tolist() if not fits(count)]:
+        row = int(np.isin(counts, wrong).argmax())
+        hint = f". {_DECIMAL_COMMAS}; name any other columns in a header line" if counts[row] > 4 else ""
+        raise file.refusal(row, f"{counts[row]} numbers are not a box{' or a polygon' * polygons}{hint}")
+    is_code = (first == Code.SKIPPED) | (first == Code.INITIALISED) | (first == Code.FAILED) | np.isnan(first)
+    _refuse_any(file, (counts == 1) & ~is_code, "one number is not a box, nor one of the codes 0, 1 and 2")
+    if counts.max(initial=0) > 4:
+        _refuse_any(file, _split_decimals(file), f"this may be a polygon, or a box. {_DECIMAL_COMMAS}, else add .0")
+    return file
+
+
+def _split_decimals(file: NumberFile) -> np.ndarray:
+    """The rows that are more likely boxes with decimal commas than polygons, if most polygons are."""
+    rows = file.rows
+    is_polygon = (rows.counts == 6) | (rows.counts == 8)
+    numbers = rows.numbers[:, :8]
+    doubtful = is_polygon & ~(numbers > np.floor(numbers)).any(axis=1)
+    if 2 * doubtful.sum() > is_polygon.sum():
+        lines = file.text.split("\n")
+        written = [lines[number - 1] for number in file.line_numbers]
+        doubtful &= np.array(["," in line and "." not in line for line in written]) & ~_is_rotated_box(rows)
+        doubtful &= np.nansum(np.abs(numbers), axis=1) > 0
+    return doubtful & (2 * doubtful.sum() > is_polygon.sum())
+
+
+def _is_rotated_box(rows: Regions) -> np.ndarray:
+    """Roughly: four corners whose diagonals are alike and halve each other, not all on the top edge."""
+    a, b, c, d = rows.corners[:, :4].transpose(1, 0, 2)
+    with np.errstate(invalid="ignore", over="ignore"):
+        one, other, apart = (np.linalg.norm(line, axis=1) for line in (c - a, d - b, (a + c - b - d) / 2))
+        slack = np.maximum(one, other) / 4 + 2
+        return (
+            (rows.counts == 8) & (apart < slack) & (abs(one - other) < slack) & (rows.corners[..., 1].max(axis=1) > 9)
+        )
+
+
+def _refuse_any(file: NumberFile, is_wrong: np.ndarray, cause: str) -> None:
+    if is_wrong.any():
+        raise file.refusal(int(is_wrong.argmax()), cause)
 
 
 def format_regions(regions: Regions) -> str:
-    return "".join(",".join([f"{number:.10g}" for number in row]) + "\n" for row in regions.rows())
+    return "".join(map(_format_row, regions.rows()))
+
+
+def _format_row(row: list[float]) -> str:
+    line = ",".join([f"{number:.10g}" for number in row])
+    # Without any point, a polygon could be a box with decimal commas.
+    return f"{line}.0\n" if len(row) > 4 and line.replace(",", "").replace("-", "").isdigit() else f"{line}\n"
 
 
 def format_column(numbers: np.ndarray) -> str:

@@ -25,8 +25,8 @@ class Sequence:
     tags: dict[str, np.ndarray] = field(default_factory=dict)
     """What makes single frames hard: a boolean for each frame."""
     values: dict[str, np.ndarray] = field(default_factory=dict)
-    """Other numbers for each frame. A nonzero `absent` marks truth that is not to be used, and a
-    nonzero `missed` a frame that every one-pass score counts as a miss."""
+    """Other numbers for each frame. A nonzero `absent` marks truth that is not to be used.
+    One-pass scores take an `unmeasured` frame as absent too, and a `missed` one as a miss throughout."""
     fps: float = 30.0
     first_frame: int = 1
     """The number in the first image's file name."""

@@ -14,7 +14,7 @@ from harness.datasets.frames import Frames, ImageFiles, image_folder
 from harness.datasets.images import check_size
 from harness.errors import HarnessError, UsageError
 
-VIDEO_SUFFIXES = {".avi", ".flv", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"}
+VIDEO_SUFFIXES = (".avi", ".flv", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv")
 _TIMED_CONTAINERS = {"mp4", "matroska"}
 """These store each frame's time. In others it is a guess, so frames are found by counting from the start."""
 _KEPT_PIXELS = 100_000_000

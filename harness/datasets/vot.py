@@ -1,56 +1,61 @@
 """VOT's two layouts: frames beside `groundtruth.txt`, or where a `sequence` file says."""
 
+import math
 from pathlib import Path
 
-import numpy as np
-
-from harness.datasets.dataset import Layout
+from harness.datasets.annotations import read_per_frame, read_properties, read_tags
+from harness.datasets.dataset import FolderPerSequence
 from harness.datasets.frames import Frames, ImageFiles
-from harness.datasets.region_files import count_mismatch, read_column, read_regions, read_text
+from harness.datasets.images import check_size
+from harness.datasets.region_files import count_mismatch, read_truth
 from harness.datasets.sequence import Sequence
+from harness.errors import HarnessError
 
 
-class VotLayout(Layout):
-    def names(self) -> list[str]:
+class VotLayout(FolderPerSequence):
+    expects = "<sequence>/groundtruth.txt, with the frames beside it or in color/"
+
+    def holds_sequence(self, folder: Path) -> bool:
         marks = ("groundtruth.txt", "sequence", "color", "00000001.jpg")
-        folders = sorted(path for path in self.root.iterdir() if not path.name.startswith("."))
-        return [folder.name for folder in folders if any((folder / mark).exists() for mark in marks)]
+        return folder.name != "color" and any((folder / mark).exists() for mark in marks)
 
     def _description(self, name: str) -> dict[str, str]:
-        path = self.root / name / "sequence"
-        lines = read_text(path).splitlines() if path.exists() else []
-        pairs = (line.partition("=") for line in lines if "=" in line)
-        return {key.strip(): value.strip() for key, _, value in pairs}
+        return read_properties(self.folder(name) / "sequence", "=")
 
     def truth_file(self, name: str) -> Path:
-        return self.root / name / self._description(name).get("groundtruth", "groundtruth.txt")
+        return self.folder(name) / self._description(name).get("groundtruth", "groundtruth.txt")
 
     def sequence(self, name: str) -> Sequence:
-        description, truth = self._description(name), read_regions(self.truth_file(name))
-        if int(description.get("length", len(truth))) != len(truth):
-            raise count_mismatch(self.truth_file(name), len(truth), int(description["length"]), name)
-        has_size = "width" in description and "height" in description
+        folder, description, truth = self.folder(name), self._description(name), read_truth(self.truth_file(name))
+        length, width, height, fps = (
+            _positive(folder / "sequence", key, description.get(key)) for key in ("length", "width", "height", "fps")
+        )
+        if length and length != len(truth):
+            raise count_mismatch(self.truth_file(name), len(truth), int(length), name)
+        check_size(folder / "sequence", int(width), int(height))
+        anchors = folder / "anchor.value"
+        # Other anchors than the benchmark's own would give another score.
+        has_anchors = self.benchmark.protocol == "multistart" or anchors.exists()
         return Sequence(
             name,
             truth,
-            size=(int(description["width"]), int(description["height"])) if has_size else None,
-            tags=self._tags(name, len(truth)),
-            fps=float(description.get("fps", 30)),
+            size=(int(width), int(height)) if width and height else None,
+            tags=read_tags(folder, len(truth), name),
+            values={"anchor": read_per_frame(anchors, len(truth), name)} if has_anchors else {},
+            fps=fps or 30.0,
         )
 
-    def _tags(self, name: str, length: int) -> dict[str, np.ndarray]:
-        tags = {}
-        for path in sorted((self.root / name).glob("[!.]*.label")) + sorted((self.root / name).glob("[!.]*.tag")):
-            flags = read_column(path) > 0
-            if flags[length:].any():
-                raise count_mismatch(path, len(flags), length, name)
-            tags[path.stem] = np.pad(flags[:length], (0, max(length - len(flags), 0)))
-        if tags:
-            tags["empty"] = ~np.any(list(tags.values()), axis=0)
-        return tags
-
     def frames(self, name: str) -> Frames:
-        folder = self.root / name
-        channel = Path(self._description(name).get("channels.color", "color"))
-        colour = folder / (channel.parent if "%" in channel.name else channel)
-        return ImageFiles.in_folder(colour if colour.is_dir() else folder)
+        channel = Path(self._description(name).get("channels.color", "color").replace("\\", "/"))
+        colour = self.folder(name) / (channel.parent if "%" in channel.name else channel)
+        return ImageFiles.in_folder(colour if colour.is_dir() else self.folder(name))
+
+
+def _positive(path: Path, key: str, text: str | None) -> float:
+    """0 if it is not given."""
+    try:
+        if not text or 0 < float(text) < math.inf:
+            return float(text or 0)
+    except ValueError:
+        pass
+    raise HarnessError(f"{path}: {key} must be a number above 0, not {text!r}.")

@@ -1,4 +1,7 @@
-"""Success, precision and mean overlap. A sequence's runs are pooled, and sequences weigh equally."""
+"""Success, precision and overlap. A sequence's runs are pooled; `Rules.one_pass_scores` decides the rest."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +13,7 @@ OVERLAP_THRESHOLDS = np.array([k * 0.05 if k <= 10 else 1 - (20 - k) * 0.05 for 
 DISTANCE_THRESHOLDS = np.arange(51.0)
 NORMALISED_THRESHOLDS = np.arange(51) / 100
 
-
-def share_above(values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    return 1 - share_within(values, thresholds) if len(values) else np.zeros(len(thresholds))
-
-
-def share_within(values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """NaN is within no threshold."""
-    return np.searchsorted(np.sort(values), thresholds, side="right") / max(len(values), 1)
+Measure = Callable[[Evidence], tuple[Any, Any]]
 
 
 def _pooled(evidence: Evidence, error: str) -> np.ndarray:
@@ -26,18 +22,29 @@ def _pooled(evidence: Evidence, error: str) -> np.ndarray:
     )
 
 
-def _success(evidence: Evidence) -> tuple[np.ndarray, bool]:
-    overlaps = _pooled(evidence, "overlap")
-    return share_above(overlaps, OVERLAP_THRESHOLDS), len(overlaps) > 0
+def _share(error: str, thresholds: Any) -> Measure:
+    """The share of frames with an overlap above, or a distance within, each threshold."""
+
+    def measure(evidence: Evidence) -> tuple[np.ndarray, int]:
+        values, scores = np.sort(_pooled(evidence, error)), evidence.rules.one_pass_scores
+        if error == "overlap":  # only TrackingNet counts an overlap that equals the threshold
+            hits = len(values) - np.searchsorted(values, thresholds, side="left" if scores == "areas" else "right")
+        else:  # NaN sorts last, and so is within no threshold
+            hits = np.searchsorted(values, thresholds, side="right")
+        return (hits, len(values)) if scores == "pooled" else (hits / max(len(values), 1), int(len(values) > 0))
+
+    return measure
 
 
-def _within(name: str, summary: str, error: str, thresholds: np.ndarray, axis_label: str = "") -> Metric:
-    def measure(evidence: Evidence) -> tuple[np.ndarray, bool]:
-        distances = _pooled(evidence, error)
-        return share_within(distances, thresholds), len(distances) > 0
+def _area(error: str, last_threshold: float) -> Measure:
+    """TrackingNet's trapezoid area under 21 points, on an axis of length 1."""
+    share = _share(error, np.linspace(0, last_threshold, 21))
 
-    axis = Axis(axis_label, lambda _: thresholds) if axis_label else None
-    return Metric(name, summary, measure, ("one-pass",), axis=axis)
+    def measure(evidence: Evidence) -> tuple[float, int]:
+        curve, weight = share(evidence)
+        return (curve[1:] + curve[:-1]).mean() / 2, weight
+
+    return measure
 
 
 def _mean_overlap(evidence: Evidence) -> tuple[float, int]:
@@ -48,18 +55,34 @@ def _mean_overlap(evidence: Evidence) -> tuple[float, int]:
     return total, len(overlaps)
 
 
+def _metric(name: str, summary: str, measure: Measure, *scores: str, axis: Axis | None = None) -> Metric:
+    """For the benchmarks with one of these `one_pass_scores`, or for all that can be scored."""
+
+    def applies(rules: Any) -> bool:
+        return not rules.hidden_truth and (not scores or rules.one_pass_scores in scores)
+
+    return Metric(name, summary, measure, ("one-pass",), axis=axis, applies=applies)
+
+
+def _curve(name: str, summary: str, error: str, thresholds: np.ndarray, label: str) -> Metric:
+    return _metric(name, summary, _share(error, thresholds), axis=Axis(label, lambda _: thresholds))
+
+
 METRICS = [
-    Metric("success", "Success", _success, ("one-pass",)),
-    _within("precision", "Precision", "distance", np.array([20.0])),
-    _within("normalised_precision", "Normalised precision", "normalised_distance", np.array([0.2])),
-    Metric("mean_overlap", "Mean overlap", _mean_overlap, ("one-pass",)),
-    Metric(
-        "success_curve", "Success rate", _success, ("one-pass",),
-        axis=Axis("Overlap threshold", lambda _: OVERLAP_THRESHOLDS),
-    ),
-    _within("precision_curve", "Precision", "distance", DISTANCE_THRESHOLDS, "Location error threshold (px)"),
-    _within(
-        "normalised_precision_curve", "Normalised precision", "normalised_distance",
-        NORMALISED_THRESHOLDS, "Normalised location error threshold",
+    _metric("ao", "AO", _mean_overlap, "pooled"),
+    _metric("sr50", "SR 0.5", _share("overlap", [0.5]), "pooled"),
+    _metric("sr75", "SR 0.75", _share("overlap", [0.75]), "pooled"),
+    _metric("success", "Success", _share("overlap", OVERLAP_THRESHOLDS), "points", "pooled"),
+    _metric("precision", "Precision", _share("distance", [20.0]), "points", "pooled"),
+    _metric("normalised_precision", "Normalised precision", _share("normalised_distance", [0.2]), "points", "pooled"),
+    _metric("success", "Success", _area("overlap", 1), "areas"),
+    _metric("precision", "Precision", _area("distance", 50), "areas"),
+    _metric("normalised_precision", "Normalised precision", _area("normalised_distance", 0.5), "areas"),
+    _metric("mean_overlap", "Mean overlap", _mean_overlap, "points", "areas"),
+    _curve("success_curve", "Success rate", "overlap", OVERLAP_THRESHOLDS, "Overlap threshold"),
+    _curve("precision_curve", "Precision", "distance", DISTANCE_THRESHOLDS, "Location error threshold (px)"),
+    _curve(
+        "normalised_precision_curve", "Normalised precision", "normalised_distance", NORMALISED_THRESHOLDS,
+        "Normalised location error threshold",
     ),
 ]  # fmt: skip

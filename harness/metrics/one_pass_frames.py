@@ -21,19 +21,42 @@ class FrameErrors(NamedTuple):
 
 
 def frame_errors(regions: Regions, sequence: Sequence, frames: np.ndarray, rules: Rules) -> FrameErrors:
-    truth, has_truth = sequence.truth[frames], sequence.has_truth[frames]
+    def marked(name: str) -> np.ndarray:
+        return sequence.values[name][frames] != 0 if name in sequence.values else np.zeros(len(frames), bool)
+
+    whole_truth = _adjusted(sequence.truth, sequence, rules)
+    truth = whole_truth[frames]
     if rules.repeat_previous_box:
         regions = _repeat_previous(regions, truth)
-    regions = regions.with_first(truth)
-    overlaps = overlap(regions, truth, rules.overlap, sequence.size if rules.clip else None)
+    regions = _adjusted(regions, sequence, rules).with_first(truth)
+    overlaps = overlap(regions, whole_truth, rules.overlap, sequence.size if rules.clip else None, frames=frames)
     with np.errstate(all="ignore"):
         offsets = regions.centres - truth.centres
         if not rules.repeat_previous_box:
             offsets[~regions.is_valid] = np.nan
         distances = [np.sqrt((apart**2).sum(axis=1)) for apart in (offsets, offsets / truth.boxes[:, 2:])]
+
     # OTB keeps a frame without valid truth, as a miss for success and a hit for precision.
-    distance, normalised = (np.where(has_truth, apart, 0) for apart in distances)
-    return FrameErrors(np.where(has_truth, overlaps, 0), distance, normalised, np.ones(len(frames), bool))
+    missed = marked("missed")
+    measured = sequence.has_truth[frames] & ~marked("unmeasured") & ~missed
+    unknown = np.inf if rules.skip_absent_frames else 0
+    distance, normalised = (np.where(measured, apart, np.where(missed, np.inf, unknown)) for apart in distances)
+    counted = ~marked("absent") if rules.skip_absent_frames else np.ones(len(frames), bool)
+    counted[0] &= not rules.skip_first_frame
+    return FrameErrors(np.where(measured, overlaps, 0), distance, normalised, counted)
+
+
+def _adjusted(regions: Regions, sequence: Sequence, rules: Rules) -> Regions:
+    """The boxes as the benchmark's scorer takes them. Codes and polygons stay as they are."""
+    if not (rules.round_boxes or rules.clamp_boxes):
+        return regions
+    boxes = np.rint(regions.boxes) if rules.round_boxes else regions.boxes
+    if rules.clamp_boxes and sequence.size:
+        corners = np.clip(boxes[:, :2], 0, sequence.size)
+        boxes = np.hstack([corners, np.clip(boxes[:, 2:], 0, sequence.size - corners)])
+    numbers = regions.numbers.copy()
+    numbers[regions.is_box, :4] = boxes[regions.is_box]
+    return Regions(numbers, regions.counts)
 
 
 def _repeat_previous(regions: Regions, truth: Regions) -> Regions:

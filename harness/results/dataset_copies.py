@@ -53,7 +53,7 @@ def own_copy(workspace: Workspace, benchmark: Benchmark) -> Path:
 
 
 def download_copy(workspace: Workspace, benchmark: Benchmark, sequences: Iterable[str] | None) -> None:
-    from harness.datasets.sources import download_sequences
+    from harness.datasets.downloads import download_sequences
 
     mirror = os.environ.get("HARNESS_MIRROR") or _setting(workspace, "mirror", "")
     download_sequences(benchmark, own_copy(workspace, benchmark), sequences, mirror)

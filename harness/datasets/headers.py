@@ -1,0 +1,108 @@
+"""The lines above a file's numbers: which they are, and what they say about the columns."""
+
+import re
+from dataclasses import dataclass
+
+from harness.datasets.cells import BadLine, is_number, split_cells, to_number
+
+_COMMENT = re.compile(r"\s*\"?(#(?!N/A|[A-Z/0]+[!?])|%|//)")  # a spreadsheet's #VALUE! is no comment
+_ROLES = {
+    "frame": r"(frame|image|img)(no|nr|num|number|id|idx|index)?|index|idx",
+    "w": r"w|width",
+    "h": r"h|height",
+    "x": r"x|left|l|xmin|minx|xtl|tlx|topleftx|xtopleft|xleft|leftx",
+    "y": r"y|top|t|ymin|miny|ytl|tly|toplefty|ytopleft|ytop|topy",
+    "right": r"right|r|xmax|maxx|xbr|brx|bottomrightx|xbottomright|xright|rightx",
+    "bottom": r"bottom|b|ymax|maxy|ybr|bry|bottomrighty|ybottomright|ybottom|bottomy",
+    "cx": r"cx|xc|xcent(er|re)|cent(er|re)x",
+    "cy": r"cy|yc|ycent(er|re)|cent(er|re)y",
+    "angle": r"angle|theta|rotation|rot|a",
+}
+_BOX_FORMS = (("x", "y", "w", "h"), ("x", "y", "right", "bottom"), ("cx", "cy", "w", "h"))
+_SPELLED_OUT = {"xywh": "x y w h", "xyxy": "x1 y1 x2 y2", "ltrb": "x1 y1 x2 y2", "cxcywh": "cx cy w h"}
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
+
+
+def is_caption(line: str) -> bool:
+    """True for a header, title or comment, and never for a row of data, however garbled."""
+    if is_comment(line) or set(line.strip()) in ({"-"}, {"="}):
+        return len(line.strip()) > 2 or is_comment(line)
+    cells = [cell for cell in split_cells(line) if cell]
+    words = [cell for cell in cells if _role(cell) or re.fullmatch(r"[^\d#]*[^\W\d]{2}.*|[^\W\d]", cell)]
+    words = [word for word in words if not is_number(word)]
+    if len(words) == len(cells):
+        return bool(words) and (len(cells) == 1 or len(set(cells)) > 1)
+    # A title may hold a number or two, but it starts with a word and is no list of cells.
+    is_list = len(re.split(r"[,;\t]", line.strip(",;\t "))) >= 4
+    return bool(words) and cells[0] in words and not is_list and sum(map(is_number, cells)) <= min(len(words) + 1, 2)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Where a row holds its region."""
+
+    names: tuple[str, ...]
+    places: tuple[int, ...]
+    form: tuple[str, ...] = ()
+    """One of the forms of a box; empty for a polygon."""
+    frame: int | None = None
+    allows_more: bool = False
+
+    def fits(self, count: int) -> bool:
+        return max(self.places) < count and (self.allows_more or count <= len(self.names))
+
+    def region(self, cells: list[str]) -> list[float]:
+        numbers = [to_number(cells[place]) for place in self.places]
+        if "right" in self.form:
+            return [*numbers[:2], numbers[2] - numbers[0], numbers[3] - numbers[1]]
+        if "cx" in self.form:
+            return [numbers[0] - numbers[2] / 2, numbers[1] - numbers[3] / 2, *numbers[2:]]
+        return numbers
+
+
+def named_columns(caption: str) -> Columns | None:
+    """None if the line does not name coordinates. Raises `BadLine` if it names some, but no region."""
+    # `# format: x y w h`, or `x (px), y (px), ...`
+    text = re.sub(r"\(\w*\)|\[\w*\]|\"|^\W*[#%/]+", "", caption).strip(" ")
+    cells = [cell.strip() for cell in re.split(r"[,;\t]", text)]
+    roles = [_role(cell) for cell in cells]
+    if not (is_header := sum(map(bool, roles)) >= 2 and _has_first_coordinate(roles)):
+        text = re.sub(r"\w+", lambda word: _SPELLED_OUT.get(word[0].lower(), word[0]), text.rpartition(":")[2])
+        cells = re.findall(r"[\w-]+", text)
+        roles = [_role(cell) for cell in cells]
+    if sum(role not in ("", "frame", "angle") for role in roles) < (2 if is_header else 3):
+        return None
+    if not is_header and (is_comment(caption) or "," in caption):  # a sentence: its other words name no column
+        cells, roles = [cell for cell in cells if _role(cell)], [role for role in roles if role]
+    return _columns(cells, roles)
+
+
+def _has_first_coordinate(roles: list[str]) -> bool:
+    return any(role == "cx" or role.startswith("x") for role in roles)
+
+
+def _role(name: str) -> str:
+    key = re.sub(r"^(bbox|bb|box|gt|rect)|(px|pixels?)$", "", re.sub(r"[\W_]", "", name.lower()))
+    if re.fullmatch(r"[xy]\d{1,3}", key):
+        return key
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, key)), "")
+
+
+def _columns(names: list[str], roles: list[str]) -> Columns:
+    numbered = [role for role in roles if role[1:].isdigit()]
+    corners = sorted({int(role[1:]) for role in numbered})
+    forms: tuple[tuple[str, ...], ...] = _BOX_FORMS
+    if len(corners) > 2:
+        forms = (tuple(f"{axis}{corner}" for corner in corners for axis in "xy"),)
+    else:  # x1, y1, x2, y2 or x0, y0, x1, y1
+        far = corners[-1] if len(corners) == 2 or ({"x", "y"} <= set(roles) and corners) else None
+        renamed = {f"x{far}": "right", f"y{far}": "bottom"}
+        roles = [renamed.get(role, role[0]) if role in numbered else role for role in roles]
+    form = next((form for form in forms if all(roles.count(role) == 1 for role in form)), None)
+    if form is None or "angle" in roles:
+        raise BadLine(f"the columns {', '.join(names)} are not x,y,w,h, x1,y1,x2,y2, cx,cy,w,h or a polygon's corners")
+    frame = roles.index("frame") if "frame" in roles else None
+    return Columns(tuple(names), tuple(map(roles.index, form)), form if form in _BOX_FORMS else (), frame)

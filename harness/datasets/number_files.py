@@ -1,0 +1,174 @@
+"""Text to rows of numbers: at once for a clean file, else line by line."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from harness.datasets.cells import DECIMAL_COMMA, BadLine, is_number, split_cells, to_number
+from harness.datasets.headers import Columns, is_caption, is_comment, named_columns
+from harness.errors import HarnessError
+from harness.geometry.regions import Regions
+
+MAX_FILE_BYTES = 256 * 2**20
+MAX_LINE_LENGTH = 200_000
+MAX_CELLS = 50_000_000
+"""Rows times the numbers in the longest row."""
+
+_CLEAN_BYTES = b"0123456789.,-+\neENnAa"
+_BLANKS_TO_COMMAS = bytes.maketrans(b" \t", b",,")
+_THOUSANDS = re.compile(r"(?<![\d.,])-?[1-9],\d{3}(?![\d.,])")
+Fits = Callable[[int], bool]
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise HarnessError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB for a text file.")
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise HarnessError(f"{path} is missing.") from None
+    except OSError as error:
+        raise HarnessError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise HarnessError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+@dataclass(frozen=True)
+class NumberFile:
+    path: Path
+    text: str
+    rows: Regions
+    """A blank line is a row with no numbers. Headers, titles and comments are no rows."""
+    line_numbers: Sequence[int]
+
+    def refusal(self, row: int, cause: str) -> HarnessError:
+        return _refusal(self.path, self.line_numbers[row], cause)
+
+
+def read_numbers(path: Path, fits: Fits | None = None, columns: Columns | None = None) -> NumberFile:
+    """`fits` says which counts of numbers make a row, which tells decimal commas from separators.
+
+    Where it allows a box, a header that names the columns is obeyed; `columns` stands in for one.
+    """
+    text = read_text(path)
+    rows = None if columns else _clean_rows(path, text)
+    if rows is not None and (fits is None or len(rows) == 0 or fits(rows.counts.max())):
+        return NumberFile(path, text, rows, range(1, len(rows) + 1))
+    lines = dict(enumerate(text.removesuffix("\n").split("\n"), 1))
+    by_line = _loose_rows(path, lines, fits, columns)
+    _check_cells(path, len(by_line) * max(map(len, by_line.values()), default=0))
+    return NumberFile(path, text, Regions.of(by_line.values()), list(by_line))
+
+
+def _refusal(path: Path, line: int, cause: str) -> HarnessError:
+    return HarnessError(f"{path}, line {line}: {cause}.")
+
+
+def _check_cells(path: Path, count: int) -> None:
+    if count > MAX_CELLS:
+        raise HarnessError(f"{path} is over the limit of {MAX_CELLS:,} cells.")
+
+
+def _clean_rows(path: Path, text: str) -> Regions | None:
+    """None unless the text is plain numbers with one separator between them."""
+    if not text:
+        return Regions.of([])
+    data = text.encode() if text.endswith("\n") else text.encode() + b"\n"
+    if b"," not in data:
+        data = data.translate(_BLANKS_TO_COMMAS)
+    characters = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero(characters == ord("\n"))
+    lengths = ends - np.concatenate([[0], ends[:-1] + 1])
+    if lengths.max() > MAX_LINE_LENGTH:
+        raise _refusal(path, int(lengths.argmax()) + 1, f"it is over the limit of {MAX_LINE_LENGTH:,} characters")
+    if data.translate(None, _CLEAN_BYTES):
+        return None
+    counts = np.add.reduceat(characters == ord(","), ends - lengths, dtype=int) + (lengths > 0)
+    _check_cells(path, len(counts) * int(counts.max()))
+    joined = data[:-1].replace(b"\n", b",") if lengths.all() else b",".join(data.split())
+    try:
+        numbers = np.loadtxt([joined.decode()], delimiter=",", comments=None, ndmin=1) if joined else np.empty(0)
+    except ValueError:
+        return None
+    return Regions.from_flat(numbers, counts)
+
+
+def _loose_rows(
+    path: Path, lines: dict[int, str], fits: Fits | None, columns: Columns | None
+) -> dict[int, list[float]]:
+    number, rows = 0, {}
+    try:
+        last_caption = 0
+        for number, line in lines.items():
+            if is_caption(line):
+                last_caption = number
+                columns = (named_columns(line) if fits and fits(4) else None) or columns
+            elif split_cells(line):
+                break
+        data = {
+            number: line.partition(" #")[0]
+            for number, line in lines.items()
+            if number > last_caption and not is_comment(line)
+        }
+        decimal_comma = fits is not None and _has_decimal_commas(path, data, columns.fits if columns else fits)
+        cells = {number: split_cells(line, decimal_comma) for number, line in data.items()}
+        # A sheet whose first columns are empty.
+        margin = 0 if columns else min((_indent(row) for row in cells.values() if row), default=0)
+        for number, row in cells.items():
+            rows[number] = _by_columns(row, columns) if columns else [to_number(cell) for cell in row[margin:]]
+    except BadLine as error:
+        raise _refusal(path, number, str(error)) from None
+    if columns and columns.frame is not None:
+        _check_frame_order(path, {number: row[columns.frame :] for number, row in cells.items()})
+    return rows
+
+
+def _indent(cells: list[str]) -> int:
+    return next(place for place, cell in enumerate([*cells, "end"]) if cell)
+
+
+def _by_columns(cells: list[str], columns: Columns) -> list[float]:
+    if columns.fits(len(cells)):
+        return columns.region(cells)
+    if len(cells) <= 1 and not columns.places[0]:  # a blank line, or a code
+        return [to_number(cell) for cell in cells]
+    if not cells:
+        return []
+    hint = ". Write decimals with a point" if len(cells) > len(columns.names) else ". Write NaN where there is no value"
+    raise BadLine(f"{len(cells)} cells do not match the columns {', '.join(columns.names)}{hint}")
+
+
+def _check_frame_order(path: Path, rows: dict[int, list[str]]) -> None:
+    """Each row starts at its frame column, which holds a number or an image's name."""
+    previous = None
+    for number, cells in rows.items():
+        if digits := re.findall(r"\d+", re.sub(r"\.0+$", "", cells[0]) if cells else ""):
+            frame = int(float(cells[0]) if is_number(cells[0]) else digits[-1])
+            if previous is not None and frame != previous + 1:
+                raise _refusal(path, number, f"frame {frame} follows frame {previous}. Give each frame a row, in order")
+            previous = frame
+
+
+def _has_decimal_commas(path: Path, lines: dict[int, str], fits: Fits) -> bool:
+    """Whether commas between digits mark decimals, as they can where other separators part the cells."""
+    doubtful = {number: line for number, line in lines.items() if DECIMAL_COMMA.search(line)}
+    as_decimals = {number: split_cells(line, decimal_comma=True) for number, line in doubtful.items()}
+    if not doubtful or not all(
+        fits(len(cells)) and all(c.count(".") < 2 for c in cells) for cells in as_decimals.values()
+    ):
+        return False
+    first = next(iter(doubtful))
+    spaced = [re.sub(r"[\"']", " ", line) for line in doubtful.values()]
+    if not any(DECIMAL_COMMA.search(_THOUSANDS.sub("", line)) for line in spaced):
+        raise _refusal(path, first, "a comma may mark thousands or decimals. Write 1234 or 1.234")
+    as_separators = {number: split_cells(line) for number, line in doubtful.items()}
+    if as_separators == as_decimals or not all(fits(len(cells)) for cells in as_separators.values()):
+        return True
+    # Both readings have a fitting count. Corners come in pairs, and no whole number starts with 0.
+    is_in_pairs = all(len(as_separators[number]) == 2 * len(as_decimals[number]) for number in doubtful)
+    if is_in_pairs and not any(re.search(r",0\d", line) for line in spaced):
+        raise _refusal(path, first, "these may be decimal commas or a polygon's corners. Write decimals with a point")
+    return True

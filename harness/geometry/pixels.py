@@ -152,8 +152,9 @@ def overlap_2020(first: Regions, second: Regions, limit: Size | None) -> np.ndar
 
 def _rounded_to_even(regions: Regions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The corners, and the first and last pixel. A code is the point (0, 0)."""
-    numbers = np.rint(np.clip(regions.numbers, -FAR, FAR).astype(np.float32)).astype(float)
+    with np.errstate(over="ignore"):
+        numbers = np.rint(np.where(np.abs(regions.numbers) < FAR, regions.numbers.astype(np.float32), regions.numbers))
     numbers[regions.is_box, 2:4] -= 1
-    corners = np.where(regions.is_finite, Regions(numbers, regions.counts).corners.T, 0)
+    corners = np.where(regions.is_finite, np.clip(Regions(numbers, regions.counts).corners.T, -FAR, FAR), 0)
     low = np.where(regions.is_box, corners[:, 0], corners.min(axis=1))
     return corners, low, np.where(regions.is_box, corners[:, 2], corners.max(axis=1))

@@ -95,8 +95,9 @@ def as_region(answer: Any) -> Region:
         else:
             corners = answer.points if isinstance(answer, Polygon) else answer
         numbers = np.asarray(corners.tolist() if hasattr(corners, "tolist") else corners, dtype=float)
-        if numbers.shape == (2, 2):
-            raise ValueError("two points are not x, y, w, h")
+        numbers = numbers.squeeze()
+        if numbers.ndim != 1 and (numbers.shape[1:] != (2,) or len(numbers) < 3):
+            raise ValueError("neither a row of numbers nor three points or more")
         return region_from_numbers(numbers.ravel().tolist())
     except (TypeError, ValueError) as error:
         raise TypeError(f"A tracker must return x, y, w, h or a polygon, not {answer!r}.") from error

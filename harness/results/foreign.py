@@ -1,17 +1,25 @@
-"""Other toolkits' result folders, read where they lie."""
+"""Other toolkits' results, read where they lie."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness.datasets.benchmark import Rules
+import numpy as np
+
+from harness.datasets.benchmark import Benchmark
+from harness.datasets.dataset import Dataset
 from harness.datasets.region_files import read_regions
-from harness.datasets.sequence import name_key
 from harness.errors import HarnessError, UsageError
 from harness.protocols.protocol import Protocol
+from harness.results.file_names import SequenceNames
+from harness.results.finder import Holding, find_holdings
 from harness.results.otb_format import read_mat
 from harness.results.trajectory import Trajectory
-from harness.results.vot_format import read_runs
+from harness.results.vot_format import read_runs, read_values, with_values
+
+log = logging.getLogger(__name__)
+_ONE_PASS = "unsupervised"
+_PROTOCOL_OF = {_ONE_PASS: "ope", "baseline": "reset or multistart"}
 
 
 @dataclass(frozen=True)
@@ -22,51 +30,130 @@ class ForeignResults:
     paths: dict[str, Path]
     """The file or folder of each sequence."""
     protocol: Protocol
-    rules: Rules
+    dataset: Dataset
 
     def read(self, sequence: str) -> list[Trajectory]:
-        path, base = self.paths[sequence], self.rules.pixel_base
+        path = self.paths[sequence]
         if path.is_dir():
-            return read_runs(path, base)
-        if path.suffix == ".mat":
-            runs = read_mat(path, base)
-            is_tre = len(runs) > 1 and len(runs[0].regions) != len(runs[-1].regions)
-            return runs[:1] if is_tre and self.protocol.name == "ope" else runs
-        return [Trajectory("001", read_regions(path).shifted(-base), origin=str(path))]
+            runs = read_runs(path, self._base)
+        else:
+            runs = self._mat(path, sequence) if path.suffix.lower() == ".mat" else self._text(path)
+        if self.protocol.experiment == _ONE_PASS:
+            runs = [self._without_skipped_rows(run, sequence) for run in runs]
+            if sequence == min(self.paths):
+                self._check_pixel_base(runs[0], sequence)
+        return runs
+
+    @property
+    def _base(self) -> int:
+        return self.dataset.benchmark.rules.pixel_base
+
+    def _text(self, path: Path) -> list[Trajectory]:
+        beside, apart = (path.parent / folder / f"{path.stem}_time.txt" for folder in (".", "times"))
+        times = {"time": read_values(file) for file in (apart, beside) if file.is_file()}
+        return [with_values("001", read_regions(path).shifted(-self._base), times, path)]
+
+    def _mat(self, path: Path, sequence: str) -> list[Trajectory]:
+        mat = read_mat(path, self._base)
+        if not _mat_serves(mat.protocol, self.protocol):
+            raise HarnessError(f"{path} holds {mat.protocol} results, not {self.protocol.name} ones.")
+        runs = mat.runs if self.protocol.name in ("tre", "sre") else mat.runs[:1]
+        for run, first_row in zip(runs, mat.first_rows, strict=False):
+            if first_row is not None and mat.protocol != "sre":
+                self._check_start(run, first_row - skipped_rows(self.dataset.benchmark, sequence), sequence)
+        return runs
+
+    def _check_start(self, run: Trajectory, claimed: int, sequence: str) -> None:
+        """Runs are lined up by their end. One that claims another start must show by its first box that it errs."""
+        rows, length = len(run.regions), self.dataset.catalog.get(sequence)
+        if length and claimed + rows in (length - 1, length):
+            return
+        truth = self.dataset.layout.sequence(sequence).truth.boxes
+        if not 0 < rows <= len(truth) or claimed + rows in (len(truth) - 1, len(truth)):
+            return
+        if not np.allclose(run.regions.boxes[0], truth[-rows], atol=1.5):
+            raise HarnessError(
+                f"{run.origin} has {rows} rows, but {sequence} has {len(truth) - claimed} frames from its startFrame."
+            )
+
+    def _without_skipped_rows(self, run: Trajectory, sequence: str) -> Trajectory:
+        """got10k also tracks the five frames of Tiger1 that the benchmark leaves out."""
+        skipped = skipped_rows(self.dataset.benchmark, sequence)
+        if not skipped or len(run.regions) - skipped != self.dataset.catalog[sequence]:
+            return run
+        log.info("%s starts %d frames before the benchmark does; those rows are not scored.", run.origin, skipped)
+        seconds = None if run.seconds is None else run.seconds[skipped:]
+        values = {name: numbers[skipped:] for name, numbers in run.values.items()}
+        return replace(run, regions=run.regions[skipped:], seconds=seconds, values=values)
+
+    def _check_pixel_base(self, run: Trajectory, sequence: str) -> None:
+        """Every toolkit scores such files as they are, and so published numbers rest on that."""
+        if not run.regions.is_box[:1].any():
+            return
+        offset = 1 - 2 * self._base
+        truth = self.dataset.layout.sequence(sequence).truth[:1]
+        if np.allclose(run.regions.boxes[0], truth.shifted(offset).boxes[0], rtol=0, atol=1e-3):
+            log.warning(
+                "%s seems to count pixels from %d, but the benchmark counts from %d. It is scored as it is.",
+                run.origin, self._base + offset, self._base,
+            )  # fmt: skip
 
 
-def find_results(folder: Path, sequences: Iterable[str], protocol: Protocol, rules: Rules) -> list[ForeignResults]:
-    """Each subfolder of `folder` that has results for any of the sequences."""
+def skipped_rows(benchmark: Benchmark, sequence: str) -> int:
+    """How many rows of the ground-truth file come before the first frame that is scored."""
+    return int(benchmark.official.get(sequence, {}).get("skipped_rows") or 0)
+
+
+def find_trackers(folder: Path, dataset: Dataset, protocol: Protocol) -> list[ForeignResults]:
+    """Each tracker in or under `folder` that has results of this protocol. There is at least one."""
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
-    names = {name_key(name): name for name in sequences}
-    found = []
-    for tracker in sorted(path for path in folder.iterdir() if path.is_dir()):
-        experiment = tracker / protocol.experiment
-        if paths := _by_sequence(experiment if experiment.is_dir() else tracker, names):
-            found.append(ForeignResults(tracker.name, paths, protocol, rules))
+    found, passed_over = [], []
+    for label, holdings in find_holdings(folder, SequenceNames(dataset), protocol.experiment).items():
+        fitting = [holding for holding in holdings if _serves(holding, protocol)]
+        fitting = [holding for holding in fitting if holding.experiment] or fitting
+        if len(fitting) > 1:
+            first, second = (next(iter(holding.paths.values())) for holding in fitting[:2])
+            raise HarnessError(f"{first} and {second} are both results of {label}. Move one set away.")
+        if fitting:
+            found.append(ForeignResults(label, fitting[0].paths, protocol, dataset))
+        else:
+            passed_over.append(f"{label} has only {' and '.join(map(_description, holdings))}")
+    wanted = f"{protocol.name} results for {dataset.benchmark.name}"
+    if not found:
+        hint = "; ".join(passed_over[:3]) or "no file there is named after one of its sequences"
+        raise HarnessError(f"{folder} holds no {wanted}: {hint}.")
+    for reason in passed_over:
+        log.info("No %s: %s.", wanted, reason)
     return found
 
 
-def _by_sequence(folder: Path, names: dict[str, str]) -> dict[str, Path]:
-    paths: dict[str, Path] = {}
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or not (name := _sequence_of(path, names)):
-            continue
-        if name in paths:
-            raise HarnessError(f"{paths[name]} and {path.name} are both results for {name}. Remove one.")
-        paths[name] = path
-    return paths
+def _mat_protocol(holding: Holding) -> str | None:
+    """What its .mat files hold, going by the first."""
+    path = next(iter(holding.paths.values()))
+    return read_mat(path, 0).protocol if path.suffix.lower() == ".mat" else None
 
 
-def _sequence_of(path: Path, names: dict[str, str]) -> str | None:
-    if path.is_dir():
-        return names.get(name_key(path.name)) if any(path.iterdir()) else None
-    if path.suffix == ".txt":
-        return names.get(name_key(path.stem))
-    if path.suffix != ".mat":
-        return None
-    # `<target>_<tracker>.mat`, where both may hold underscores: the longest known target wins.
-    parts = path.stem.split("_")
-    keys = (name_key("".join(parts[:end])) for end in range(len(parts), 0, -1))
-    return next((names[key] for key in keys if key in names), None)
+def _mat_serves(held: str, protocol: Protocol) -> bool:
+    return held == protocol.name or (protocol.experiment == _ONE_PASS and held != "sre")
+
+
+def _serves(holding: Holding, protocol: Protocol) -> bool:
+    if holding.experiment:
+        return holding.experiment in (protocol.experiment, protocol.name)
+    try:
+        if held := _mat_protocol(holding):
+            return _mat_serves(held, protocol)
+    except HarnessError:
+        return True  # said again when the file is scored, which it may never be
+    # The rows tell one pass from resets, but nothing in them tells, say, real time from ample time.
+    return protocol.experiment in _PROTOCOL_OF
+
+
+def _description(holding: Holding) -> str:
+    if holding.experiment in _PROTOCOL_OF:
+        kind = "one-pass" if holding.experiment == _ONE_PASS else holding.experiment
+        return f"{kind} results (--protocol {_PROTOCOL_OF[holding.experiment]})"
+    if held := holding.experiment or _mat_protocol(holding):
+        return "one-pass results (--protocol ope)" if held == "ope" else f"{held} results"
+    return "files outside an experiment's folder (--protocol ope or reset)"

@@ -1,12 +1,21 @@
 """The VOT toolkits' result folder for one sequence, which is also the workspace's own format."""
 
+import logging
+import os
 import re
 from pathlib import Path
 
 import numpy as np
 
-from harness.datasets.region_files import format_column, format_regions, read_column, read_regions, read_rows
+from harness.datasets.region_files import format_column, format_regions, read_column, read_regions, read_text
+from harness.datasets.sequence import name_key
+from harness.errors import HarnessError
+from harness.geometry.regions import Regions
 from harness.results.trajectory import Trajectory
+from harness.results.vot_binary import read_binary
+
+log = logging.getLogger(__name__)
+_RUN_FILE = re.compile(r"([^.].*)_([0-9]+)\.(txt|bin)", re.IGNORECASE)
 
 
 def write_runs(folder: Path, sequence: str, runs: list[Trajectory], pixel_base: int) -> None:
@@ -18,23 +27,66 @@ def write_runs(folder: Path, sequence: str, runs: list[Trajectory], pixel_base: 
             (folder / f"{stem}_{name}.value").write_text(format_column(numbers), encoding="utf-8")
 
 
+def run_files(folder: Path, names: list[str] | None = None) -> dict[str, str]:
+    """The name of each run's file, by its key. As in the toolkit, a .txt wins over a .bin."""
+    matches = map(_RUN_FILE.fullmatch, sorted(names or os.listdir(folder)))  # noqa: PTH208
+    return {match[2]: match[0] for match in matches if match and name_key(match[1]) == name_key(folder.name)}
+
+
 def read_runs(folder: Path, pixel_base: int) -> list[Trajectory]:
-    files = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    shared_times = folder / f"{folder.name}_time.txt"
-    time_columns = read_rows(shared_times).numbers.T if shared_times in files else np.empty((0, 0))
-    runs = []
-    for path in files:
-        if not (match := re.fullmatch(r".+_(\d+)\.txt", path.name)):
-            continue
-        regions = read_regions(path).shifted(-pixel_base)
-        values = {
-            other.stem.removeprefix(f"{path.stem}_"): read_column(other)
-            for other in files
-            if other.suffix == ".value" and other.name.startswith(f"{path.stem}_")
-        }
-        if 0 < int(match[1]) <= len(time_columns):
-            values.setdefault("time", time_columns[int(match[1]) - 1])
-        # Times and values that cannot be lined up with the frames are of no use, and decide no box.
-        values = {name: numbers for name, numbers in values.items() if len(numbers) == len(regions)}
-        runs.append(Trajectory(match[1], regions, values.pop("time", None), values, str(path)))
+    names = os.listdir(folder)  # noqa: PTH208
+    files = run_files(folder, names)
+    shared_times = _shared_times(folder, names, files)
+    runs: list[Trajectory] = []
+    for key, name in files.items():
+        path, prefix = folder / name, f"{name[:-4]}_"
+        # A deterministic tracker's repetitions share one object, which is then scored once.
+        if runs and _is_copy(path, Path(runs[-1].origin)):
+            regions = runs[-1].regions
+        else:
+            regions = (read_binary if path.suffix.lower() == ".bin" else read_regions)(path).shifted(-pixel_base)
+        columns = {"time": shared_times[key]} if key in shared_times else {}
+        for other in names:
+            if other.endswith(".value") and other.startswith(prefix):
+                columns[other.removeprefix(prefix).removesuffix(".value")] = read_values(folder / other)
+        runs.append(with_values(key, regions, columns, path))
     return runs
+
+
+def _is_copy(path: Path, accepted: Path) -> bool:
+    return path.stat().st_size == accepted.stat().st_size and path.read_bytes() == accepted.read_bytes()
+
+
+def _shared_times(folder: Path, names: list[str], files: dict[str, str]) -> dict[str, np.ndarray]:
+    """MATLAB and got10k keep one file of times, with a column for each repetition and zeros in the rest."""
+    name = f"{next(iter(files.values()), '').rpartition('_')[0]}_time.txt"
+    if name not in names:
+        return {}
+    try:
+        lines = read_text(folder / name).splitlines()
+        keys = [key for key in files if 0 < int(key) <= lines[0].count(",") + 1]
+        columns = np.loadtxt(lines, delimiter=",", usecols=[int(key) - 1 for key in keys], ndmin=2)
+    except (HarnessError, ValueError, IndexError):
+        log.warning("Left out: %s is not a table of times.", folder / name)
+        return {}
+    return dict(zip(keys, columns.T, strict=False))
+
+
+def read_values(path: Path) -> np.ndarray:
+    """Times or other values. They decide no box, so a file that holds no numbers is left out."""
+    try:
+        return read_column(path)
+    except HarnessError as error:
+        log.log(logging.WARNING if path.stem.endswith("_time") else logging.DEBUG, "Left out: %s", error)
+        return np.empty(0)
+
+
+def with_values(key: str, regions: Regions, columns: dict[str, np.ndarray], origin: Path) -> Trajectory:
+    """A trajectory with those of the columns that can be lined up with its frames."""
+    rows = len(regions)
+    values = {
+        name: numbers[:rows]
+        for name, numbers in columns.items()
+        if len(numbers) == rows or (len(numbers) > rows and np.isnan(numbers[rows:]).all())
+    }
+    return Trajectory(key, regions, values.pop("time", None), values, str(origin))

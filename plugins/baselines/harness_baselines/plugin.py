@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import harness
+from harness_baselines.opencv_build import installed_trackers
 from harness_baselines.static import Static
 
 
@@ -22,5 +23,11 @@ def harness_trackers() -> list[harness.TrackerInfo]:
             "harness_baselines.ncc:Ncc",
             "Normalised cross-correlation",
             harness.parameters_of(NccParameters),
+        ),
+        *(
+            harness.TrackerInfo(
+                f"opencv-{name.lower()}", f"harness_baselines.opencv:{name}", f"OpenCV's {name} tracker"
+            )
+            for name in installed_trackers()
         ),
     ]

@@ -1,0 +1,1 @@
+"""Results on their way from and to other toolkits and evaluation servers."""

@@ -1,0 +1,124 @@
+"""Each export format: which protocols it holds, and how it lays one sequence's runs out in a folder."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness import registry
+from harness.datasets.region_files import format_regions
+from harness.geometry.regions import Code, Regions
+from harness.metrics.evidence import Run
+from harness.protocols.robustness import DISTURBANCES
+from harness.results.foreign import skipped_rows
+from harness.results.manifest import Manifest
+from harness.results.otb_format import write_mat
+from harness.results.vot_format import write_runs
+from harness.version import VERSION
+
+ONE_PASS = ("ope", "unsupervised")
+GOT10K_RUNS = 3
+
+
+@dataclass(frozen=True)
+class Format:
+    protocols: tuple[str, ...]
+    write: Callable[[Path, Manifest, list[Run]], None]
+    is_submission: bool = True
+    """It is a .zip of a whole benchmark, and not a folder of files that each stand alone."""
+    max_runs: int | None = None
+    """How many repetitions it holds."""
+
+
+def identifier(label: str) -> str:
+    """A label as the toolkits accept it, in file names too."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", label).strip("-")[-80:] or "tracker"
+
+
+def _boxes(run: Run) -> np.ndarray:
+    """A box for every row, in the benchmark's pixels: the truth for the code 1, and an empty box for other codes."""
+    regions = run.regions.with_first(run.truth) if run.regions.is_code[0] else run.regions
+    return np.where(regions.is_code[:, None], 0, regions.shifted(run.rules.pixel_base).boxes)
+
+
+def _box_lines(run: Run) -> str:
+    """A server would average NaN into the whole score, so such a box becomes an empty one."""
+    boxes = _boxes(run)
+    return format_regions(Regions.from_boxes(np.where(np.isfinite(boxes).all(axis=1, keepdims=True), boxes, 0)))
+
+
+def _write_otb(folder: Path, manifest: Manifest, runs: list[Run]) -> None:
+    sequence = runs[0].sequence
+    first_annotated = sequence.first_frame - skipped_rows(registry.find("dataset", manifest.dataset), sequence.name)
+    cells = []
+    for number, run in enumerate(runs):
+        cell: dict[str, Any] = {"res": _boxes(run), "type": "rect", "len": float(len(run.frames))}
+        cell |= {"annoBegin": float(first_annotated), "startFrame": float(sequence.first_frame + run.frames[0])}
+        if manifest.protocol == "sre":
+            cell["shiftType"] = DISTURBANCES[number]
+        if len(updates := (seconds := _seconds(run, manifest)[1:])[seconds > 0]):
+            cell["fps"] = 1 / updates.mean()
+        cells.append(cell)
+    write_mat(folder / f"{sequence.name}_{identifier(manifest.label)}.mat", cells)
+
+
+def _seconds(run: Run, manifest: Manifest) -> np.ndarray:
+    """0 where there is no time. A batched run has none that others would not mistake for one stream's."""
+    seconds = None if manifest.batched else run.trajectory.seconds
+    return np.zeros(len(run.frames)) if seconds is None else np.nan_to_num(seconds)
+
+
+def _write_vot(folder: Path, manifest: Manifest, runs: list[Run]) -> None:
+    name = runs[0].sequence.name
+    trajectories = []
+    for run in runs:
+        regions = run.regions
+        if manifest.protocol in ONE_PASS:
+            regions = regions.with_first(Regions.of([Code.INITIALISED]))
+        seconds = None if manifest.batched else run.trajectory.seconds
+        # The harness's own measurements are no properties of the tracker.
+        values = {key: numbers for key, numbers in run.trajectory.values.items() if not key.startswith("time_")}
+        trajectories.append(replace(run.trajectory, regions=regions, seconds=seconds, values=values))
+    (target := folder / manifest.experiment / name).mkdir(parents=True)
+    write_runs(target, name, trajectories, runs[0].rules.pixel_base)
+
+
+def write_vot_manifest(folder: Path, manifest: Manifest) -> None:
+    fields = {
+        "identifier": identifier(manifest.label),
+        "configuration": {"label": manifest.label, "arguments": manifest.identity.get("params", {})},
+        "timestamp": time.strftime("%Y-%m-%dT%H-%M-%S"),
+        "platform": sys.platform,
+        "python": sys.version,
+        "toolkit": f"tracking-harness {VERSION}",
+        "stack": manifest.dataset,
+    }
+    text = "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items())
+    (folder / "manifest.yml").write_text(text, encoding="utf-8")
+
+
+def _write_got10k(folder: Path, manifest: Manifest, runs: list[Run]) -> None:
+    name = runs[0].sequence.name
+    (folder / name).mkdir()
+    for number, run in enumerate(runs, 1):
+        (folder / name / f"{name}_{number:03d}.txt").write_text(_box_lines(run), encoding="utf-8")
+    times = np.column_stack([_seconds(run, manifest) for run in runs])
+    np.savetxt(folder / name / f"{name}_time.txt", times, fmt="%.8g", delimiter=",")
+
+
+def _write_trackingnet(folder: Path, manifest: Manifest, runs: list[Run]) -> None:
+    (folder / f"{runs[0].sequence.name}.txt").write_text(_box_lines(runs[0]), encoding="utf-8")
+
+
+FORMATS = {
+    "otb": Format((*ONE_PASS, "tre", "sre"), _write_otb, is_submission=False, max_runs=1),
+    "vot": Format(("reset", "realtime", "multistart", "multistart-realtime", *ONE_PASS), _write_vot),
+    "got10k": Format(ONE_PASS, _write_got10k, max_runs=GOT10K_RUNS),
+    "trackingnet": Format(ONE_PASS, _write_trackingnet, max_runs=1),
+}

@@ -1,0 +1,169 @@
+import io
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import psutil
+import pytest
+from support import cli
+
+import harness
+from harness import registry
+from harness.execution.loading import load_tracker
+from harness.execution.spec import TrackerSpec
+from harness_trax import identity, process, wire
+from harness_trax.ini import find_sections
+from harness_trax.server import serve
+from harness_trax.wire import Message
+
+IMAGE = np.full((6, 8, 3), (90, 60, 30), np.uint8)
+DIAMOND = harness.Polygon(((2, 0), (4, 2), (2, 4), (0, 2)))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (path := tmp_path / "vot wörk").mkdir()
+    monkeypatch.chdir(path)
+    monkeypatch.delenv("VOT_REGISTRY", raising=False)
+    monkeypatch.setenv("NOTES", str(tmp_path / "notes"))
+    return path
+
+
+def write_section(extra=""):
+    Path("code").mkdir(exist_ok=True)
+    shutil.copy(Path(__file__).with_name("fake_tracker.py"), "code/my_tracker.py")
+    readme = (Path(__file__).parents[1] / "README.md").read_text()
+    Path("trackers.ini").write_text(readme.split("```ini\n")[1].split("```")[0] + extra)
+
+
+def load(extra="", spec="trax-mine"):
+    write_section(extra)
+    return load_tracker(TrackerSpec.parse(spec), "cpu").tracker
+
+
+def notes():
+    lines = [line.split(" ", 1) for line in Path("../notes").read_text().splitlines()]
+    return [int(pid) for pid, _ in lines], [Message.parse(text.encode()) for _, text in lines]
+
+
+def test_nothing_is_registered_until_there_is_something_to_run(folder, monkeypatch):
+    def names():
+        return [info.name for info in registry.described("tracker") if "trax" in info.name]
+
+    assert names() == []
+    write_section("[results_only]\ncommand =\n")
+    assert names() == ["trax-mine"]
+    monkeypatch.chdir("..")
+    monkeypatch.setenv("VOT_REGISTRY", str(folder))
+    assert names() == ["trax-mine"]
+
+
+def test_a_file_saved_on_windows_is_read():
+    Path("trackers.ini").write_bytes(b"\xef\xbb\xbf; mine\r\n[a]\r\nCommand: run me\r\nprotocol=trax\r\n\r\n")
+    assert find_sections()[0].settings == {"command": "run me", "protocol": "trax"}
+
+
+def test_the_exchange_of_version_4():
+    tracker = load("arg_rate = 1", "trax-mine:rate=2")
+    tracker.init(IMAGE, DIAMOND)
+    assert tracker.update(IMAGE) == harness.Prediction((1, 2, 3, 4), {"confidence": 0.5})
+    sent = notes()[1][-1].arguments[0].removeprefix("file://")
+    assert (cv2.imdecode(np.fromfile(sent, np.uint8), cv2.IMREAD_COLOR)[..., ::-1] == IMAGE).all()
+    tracker.init(IMAGE, DIAMOND)
+    tracker.close()
+
+    pids, messages = notes()
+    kinds = ["initialize", "frame", "frame", "initialize", "initialize", "frame", "quit"]
+    assert [message.kind for message in messages] == kinds
+    assert (wire.parse_region(messages[0].arguments[0]), messages[1].properties) == ((0, 0, 4, 4), {"rate": "2"})
+    assert len(set(pids)) == 1 and not psutil.pid_exists(pids[0]) and not Path(sent).parent.exists()
+
+
+def test_an_old_tracker_with_the_vot_wrapper_gets_polygons_and_a_new_process_for_each_start():
+    tracker = load("env_HELLO = trax.version=1 trax.region=polygon trax.image=path vot=matlab")
+    for _ in range(2):
+        tracker.init(IMAGE, DIAMOND)
+    tracker.close()
+    pids, messages = notes()
+    assert [message.kind for message in messages] == ["initialize", "quit"] * 2
+    assert wire.parse_region(messages[0].arguments[1]) == DIAMOND and len(set(pids)) == 2
+
+
+def test_a_crash_is_told_with_the_trackers_last_words():
+    with pytest.raises(harness.HarnessError, match=r"\[mine\]: the tracker ended.*out of memory"):
+        load("env_MODE = crash").init(IMAGE, DIAMOND)
+
+
+def test_a_silent_tracker_is_ended(monkeypatch):
+    monkeypatch.setattr(process, "SECONDS_TO_QUIT", 0)
+    tracker = load("env_MODE = hang")
+    tracker.process._timeout = 0.3  # the section's would also limit the start, which is slow on a busy machine
+    with pytest.raises(harness.HarnessError, match=r"no reply in 0\.3 s"):
+        tracker.init(IMAGE, DIAMOND)
+    assert not psutil.pid_exists(tracker.process._child.pid)
+
+
+@pytest.mark.parametrize(
+    ("extra", "cause"),
+    [
+        ("python = no-such-program", "cannot start no-such-program"),
+        ("timeout = soon", "timeout must be a number"),
+        ("env_HELLO = trax.image=path trax.channels=color;depth;", "needs the channels color, depth"),
+    ],
+)
+def test_a_section_that_cannot_run_gets_one_line(extra, cause):
+    with pytest.raises(harness.HarnessError, match=cause):
+        load(extra)
+
+
+def test_the_identity_follows_code_weights_and_settings_but_not_outputs():
+    def digest_after(path, text):
+        Path(path).parent.mkdir(exist_ok=True)
+        with Path(path).open("a") as file:
+            file.write(text)
+        return identity.digest(find_sections()[0])
+
+    write_section()
+    first = digest_after("trackers.ini", "")
+    harmless = [("code/run.log", "x"), ("code/results/a.json", "x"), ("trackers.ini", "label = x\n")]
+    assert {digest_after(*change) for change in harmless} == {first}
+    changes = [("code/my_tracker.py", "#"), ("code/net/a.pth", "x"), ("trackers.ini", "env_A = 1\n")]
+    assert len({first, *(digest_after(*change) for change in changes)}) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "region"),
+    [
+        ("mask:4,7,3,2,0,2,2,1,1", (4, 7, 2, 2)),
+        ("mask:0,0,4,3,6,1", (2, 1, 1, 1)),
+        ("mask:0,0,4,3,3,2", (0, 0, 4, 2)),
+        ("mask:0,0,4,3,12", wire.NO_REGION),
+        ("0", wire.NO_REGION),
+    ],
+)
+def test_masks_and_codes_become_boxes(text, region):
+    assert wire.parse_region(text) == region
+
+
+def test_any_text_survives_a_message():
+    message = Message("frame", ['file:///a=b "c"\\d\né.jpg'], {"key": 'x="y"\n'})
+    assert Message.parse(bytes(message)) == message
+
+
+def test_the_server_says_why_it_quits():
+    replies = io.BytesIO()
+    with pytest.raises(harness.HarnessError):
+        serve(None, "none", [b'@@TRAX:frame "file:///before/initialize.jpg"\n'], replies)
+    assert "makes no sense" in Message.parse(replies.getvalue().splitlines()[-1]).properties["trax.reason"]
+
+
+@pytest.mark.parametrize("socket", ["false", "true"])
+def test_a_served_tracker_gives_the_boxes_that_it_gives_directly(socket):
+    section = cli("trax", "ini", "--tracker", "ncc:rate=0.25").stdout
+    Path("trackers.ini").write_text(f"{section}socket = {socket}\nmeta_deterministic = true\n")
+    direct, served = harness.run(["ncc:rate=0.25", "trax-ncc-rate-0-25"], "smoke", sequences="jump", workers=0)
+    (expected,), (run,) = direct.read("jump"), served.read("jump")
+    assert expected.regions.has_code(2).any()
+    np.testing.assert_allclose(run.regions.numbers, expected.regions.numbers, atol=1e-3)
+    np.testing.assert_allclose(run.values["confidence"], expected.values["confidence"], atol=1e-2)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from harness.scoring.measurement import SPEEDS, Measurement
 
@@ -12,8 +13,11 @@ ERROR_RATE = 0.05
 FEWEST_SEQUENCES = 5
 """Fewer have too few distinct resamples for an interval."""
 _RESAMPLES = 2000
+# These matrix products are small: on a busy machine, threads that wait for one another make them far slower.
+_in_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
+@_in_one_thread
 def interval(measurement: Measurement) -> tuple[float, float] | None:
     """The 95% studentised bootstrap interval over sequences. An end that the data leave open is infinite.
 
@@ -62,6 +66,7 @@ def _possible(measurement: Measurement) -> tuple[float, float]:
     return 0.0 if (numerators >= 0).all() else -math.inf, 1.0 if is_share else math.inf
 
 
+@_in_one_thread
 def paired_p(first: Measurement, second: Measurement) -> float:
     """The chance of a gap this wide between equally good trackers, measured on the same sequences.
 

@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from harness.datasets.frames import Frames
 from harness.datasets.smoke import SCENES, SmokeFrames
+from harness.execution.api import TrackerLike
+from harness.execution.direct import as_prediction, follow, opened
 from harness.execution.driver import first_region
-from harness.execution.loading import load_tracker
+from harness.execution.executor import one_line
 from harness.execution.seeding import seed_everything
 from harness.execution.spec import TrackerSpec
 from harness.geometry.overlap import overlap
 from harness.geometry.regions import Regions
 from harness.geometry.shapes import Box, Region
 from harness.tracker import BatchTracker
-from harness.video.follow import as_prediction, follow
 
 TOLERANCE = 0.01
 """Pixels by which a deterministic tracker's two runs may differ."""
@@ -25,18 +27,30 @@ BATCH_TOLERANCE = 1.0
 
 
 @dataclass(frozen=True)
-class _Clip:
+class _Clip(Frames):
     images: list[np.ndarray]
     region: Region
 
+    def __len__(self) -> int:
+        return len(self.images)
 
-def check_tracker(spec: str, device: str = "cpu") -> None:
-    """Raise `AssertionError`, saying what is wrong, unless the tracker with this SPEC keeps the contract.
+    def read(self, index: int) -> np.ndarray:
+        return self.images[index].copy()
+
+
+def check_tracker(tracker: TrackerLike, device: str = "cpu") -> None:
+    """Raise `AssertionError`, saying what is wrong, unless this SPEC or class keeps the contract.
 
     It builds the tracker twice and makes about 40 calls on small generated frames. It does not judge accuracy.
     """
     __tracebackhide__ = True
-    used, fresh = (load_tracker(TrackerSpec.parse(spec), device).tracker for _ in range(2))
+    spec = TrackerSpec.of(tracker)
+    with opened(spec, device) as used, opened(spec, device) as fresh:
+        _check(spec.text, used, fresh)
+
+
+def _check(spec: str, used: Any, fresh: Any) -> None:
+    __tracebackhide__ = True
     for situation, clip in _hard_clips().items():
         with _checking(spec, situation):
             _regions(used, clip)
@@ -86,22 +100,22 @@ def _checking(spec: str, situation: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        reason = error if isinstance(error, AssertionError) else f"{type(error).__name__}: {error}"
+        reason = error if isinstance(error, AssertionError) else one_line(error)
         raise AssertionError(f"{spec}, {situation}: {reason}") from error
 
 
 def _regions(tracker: Any, clip: _Clip, seed: int = 0) -> list[Region]:
     """The tracker's answer to each frame after the first."""
     seed_everything(seed, "", "")
-    regions = [prediction.region for _, prediction in follow(tracker, clip.images, clip.region)][1:]
+    regions = [prediction.region for _, prediction in follow(tracker, clip, clip.region)][1:]
     for region in regions:
         assert np.isfinite(region.numbers).all(), f"it answered {region}. A lost target is a box with no area."
     return regions
 
 
 def _check_batch(tracker: BatchTracker[Any], clips: list[_Clip]) -> None:
-    states = [tracker.start(clip.images[0].copy(), first_region(clip.region, tracker.first_region)) for clip in clips]
-    outputs = tracker.step(states, [clip.images[1].copy() for clip in clips])
+    states = [tracker.start(clip.read(0), first_region(clip.region, tracker.first_region)) for clip in clips]
+    outputs = tracker.step(states, [clip.read(1) for clip in clips])
     assert len(outputs) == len(clips), f"step gave {len(outputs)} answers for {len(clips)} states."
     together = [as_prediction(output).region for output in outputs]
     if tracker.deterministic:

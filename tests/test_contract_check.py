@@ -72,7 +72,7 @@ def test_a_sound_tracker_passes(file, name):
         ("KeepsItsFirstBox", "initialised again.*but answered"),
         ("KeepsCounting", "initialised again.*new instance"),
         ("NeedsColour", "grey frames.*nan"),
-        ("SlicesOffTheEdge", "top left corner: ValueError"),
+        ("SlicesOffTheEdge", "top left corner.*frame 2: ValueError"),
         ("ForgetsToReturn", "must return x, y, w, h"),
         ("SharesState", "one batch"),
     ],

@@ -6,8 +6,10 @@ from typing import Any
 import click
 
 import harness
-from harness.cli import options
+from harness.cli import options, run
 from harness.tuning.summary import summary
+
+_AS_IN_RUN = {"max_frames", "repetitions", "seed", "workers", "threads", "batch", "device", "timeout", "cluster"}
 
 
 @click.command("tune")
@@ -23,15 +25,12 @@ from harness.tuning.summary import summary
 )  # fmt: skip
 @click.option("--trials", type=click.IntRange(min=2), default=30, show_default=True, help="In all, defaults included.")
 @click.option("--metric", metavar="NAME", help="Default: the one that ranks trackers.")
-@click.option("--max-frames", type=click.IntRange(min=2), help="Shorten each sequence.")
-@click.option("--repetitions", type=click.IntRange(min=1), help="Default: the protocol's rule.")
-@click.option("--seed", type=int, default=0, show_default=True)
-@click.option("--workers", type=click.IntRange(min=0), help="0 runs in this process, so libraries load only once.")
-@options.device
-@click.option("--timeout", type=click.FloatRange(min=0, min_open=True), metavar="SECONDS", help="For one frame.")
 @options.workspace
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every trial.")
 def command(as_json: bool, **arguments: Any) -> None:
     """Search a tracker's parameters, and check the winner on held-out sequences. Run it again to continue."""
     found = harness.tune(**arguments)
     click.echo(json.dumps(found, indent=2) if as_json else summary(found))
+
+
+command.params += [option for option in run.command.params if option.name in _AS_IN_RUN]

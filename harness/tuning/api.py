@@ -13,6 +13,9 @@ import filelock
 
 from harness import registry
 from harness.errors import HarnessError, UsageError, unknown
+from harness.execution.api import TrackerLike, _sequence_names
+from harness.execution.direct import contained
+from harness.execution.fresh_imports import fresh_imports
 from harness.execution.spec import TrackerSpec
 from harness.metrics.metric import Metric
 from harness.results.dataset_copies import find_dataset
@@ -27,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def tune(
-    tracker: str,
+    tracker: TrackerLike,
     dataset: str,
     *,
     search: str | Iterable[str] = (),
@@ -41,19 +44,24 @@ def tune(
     repetitions: int | None = None,
     seed: int = 0,
     workers: int | None = None,
+    threads: int = 1,
+    batch: int | None = None,
     device: str = "auto",
     timeout: float | None = None,
+    cluster: str | None = None,
     workspace: str | Path | None = None,
 ) -> dict[str, Any]:
     """Do what `harness tune` does, and return what its `--json` prints."""
     if importlib.util.find_spec("optuna") is None:
         raise HarnessError("Tuning needs Optuna, which is the `tune` extra. Install it: python -m pip install optuna")
-    from harness.tuning.space import search_space
+    from harness.tuning.space import named_files, search_space
     from harness.tuning.study import Study
 
-    spec, store = TrackerSpec.parse(tracker), Workspace(workspace)
-    space = search_space(spec.describe().parameters, spec.settings, [search] if isinstance(search, str) else search)
-    wanted, wanted_out = _listed(sequences), _listed(held_out)
+    spec, store = TrackerSpec.of(tracker).checked(), Workspace(workspace)
+    with contained(f"{spec.text} cannot be loaded"), fresh_imports():
+        parameters = spec.describe().parameters
+    space = search_space(parameters, spec.settings, [search] if isinstance(search, str) else search)
+    wanted, wanted_out = _sequence_names(sequences), _sequence_names(held_out)
     copy = find_dataset(
         store, dataset, data, sequences=wanted and wanted + (wanted_out or []), download=True, remember=True
     )
@@ -64,7 +72,7 @@ def tune(
     searched, kept_out = split(copy, copy.select(wanted), wanted_out and copy.select(wanted_out))
     log.info("Searching on %d sequences. Held out: %s.", len(searched), ", ".join(kept_out))
 
-    options = {
+    options: dict[str, Any] = {
         "dataset": copy.benchmark.name,
         "data": copy.root,
         "protocol": registry.find("protocol", protocol or copy.benchmark.protocol).name,
@@ -73,12 +81,13 @@ def tune(
         "seed": seed,
     }
     folder = store.root / "tuning" / _digest(spec.text, searched, options)
-    options |= {"workers": workers, "device": device} | ({} if timeout is None else {"timeout": timeout})
+    options |= {"workers": workers, "threads": threads, "batch": batch}
+    options |= {"device": device, "timeout": timeout, "cluster": cluster}
     with _locked(folder), _quiet("optuna"), _quiet("harness.execution"):
         bench = Bench(spec, folder, searched, options)
         goal = _goal(bench.score({}, searched, bench.defaults_workspace), metric)
         # The runner starts another set for other source, weights, annotations or device, and so another study begins.
-        name = f"study-{_digest(bench.defaults.folder.name, space, goal.name)}"
+        name = f"study-{_digest(bench.defaults.folder.name, space, named_files(space), goal.name)}"
         study = Study(folder / name, bench, space, searched, goal, seed)
         study.grow_to(trials)
         if (tried := study.trials[1:]) and all(trial.state == "failed" for trial in tried):
@@ -98,7 +107,7 @@ def tune(
         "held_out_sequences": kept_out,
         **{
             role: {
-                "tracker": bench.spec_with(trial.settings),
+                "tracker": bench.variant(trial.settings).text,
                 "search": trial.scores[-1],
                 "held_out": measured[role].value,
             }
@@ -108,10 +117,6 @@ def tune(
         "held_out_workspace": str(checked),
         "trials": [asdict(trial) for trial in study.trials],
     }
-
-
-def _listed(names: str | Iterable[str] | None) -> list[str] | None:
-    return None if names is None else names.split(",") if isinstance(names, str) else list(names)
 
 
 def _digest(*parts: object) -> str:

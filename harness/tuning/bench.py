@@ -1,11 +1,12 @@
 """Runs and scores variants of one tracker with the ordinary runner, apart from the user's own results."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import harness
 from harness.errors import HarnessError
+from harness.execution.api import run
 from harness.execution.spec import TrackerSpec
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
@@ -25,27 +26,39 @@ class Bench:
         self.defaults = self._run_defaults()
         self._harmless = [_apart_from_parameters(self.defaults)]
 
-    def spec_with(self, settings: Mapping[str, str]) -> str:
+    def variant(self, settings: Mapping[str, str]) -> TrackerSpec:
+        if not settings:
+            return self.spec
         added = ",".join(f"{name}={text}" for name, text in settings.items())
-        return self.spec.text.rstrip(":, ") + ("," if self.spec.settings else ":") + added if added else self.spec.text
+        text = self.spec.text.rstrip(":, ") + ("," if self.spec.settings else ":") + added
+        return replace(self.spec, text=text, settings={**self.spec.settings, **settings})
 
     def run(self, settings: Mapping[str, str], sequences: list[str], workspace: Path) -> None:
-        [results] = harness.run(self.spec_with(settings), sequences=sequences, workspace=workspace, **self.options)
+        try:
+            [results] = run(self.variant(settings), sequences=sequences, workspace=workspace, **self.options)
+        except HarnessError:
+            self._require_same_defaults()  # else it is not these settings that failed
+            raise
         same_truth = all(self.defaults.agrees_with(results.sequence(name)) for name in sequences)
-        if same_truth and _apart_from_parameters(results) in self._harmless:
-            return
-        # A searched parameter may itself choose the weights or the precision, so ask the defaults again.
-        if self._run_defaults().folder != self.defaults.folder:
-            raise Changed("The tracker or the data changed during the search. Run the command again to start anew.")
-        self._harmless.append(_apart_from_parameters(results))
+        if not (same_truth and _apart_from_parameters(results) in self._harmless):
+            self._require_same_defaults()  # a searched parameter may itself choose the weights or the precision
+            self._harmless.append(_apart_from_parameters(results))
 
     def score(self, settings: Mapping[str, str], sequences: list[str], workspace: Path) -> Score:
-        [entry] = gather(Workspace(workspace), trackers=[self.spec_with(settings)], sequences=sequences)
+        [entry] = gather(Workspace(workspace), trackers=[self.variant(settings).text], sequences=sequences)
         return Score(entry)
 
     def _run_defaults(self) -> ResultSet:
-        return harness.run(self.spec.text, sequences=self._search, workspace=self.defaults_workspace, **self.options)[0]
+        return run(self.spec, sequences=self._search, workspace=self.defaults_workspace, **self.options)[0]
+
+    def _require_same_defaults(self) -> None:
+        try:
+            is_same = self._run_defaults().folder == self.defaults.folder
+        except HarnessError as error:
+            raise Changed(f"The defaults no longer run: {error}") from error
+        if not is_same:
+            raise Changed("The tracker or the data changed during the search. Run the command again to start anew.")
 
 
 def _apart_from_parameters(results: ResultSet) -> dict[str, Any]:
-    return results.manifest.identity | {"params": None}
+    return results.manifest.identity | {"params": None, "inputs": results.manifest.inputs}

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
+from harness import files
 from harness.errors import UsageError, unknown
 from harness.parameters import Parameter, Range, format_value
 
@@ -26,6 +28,12 @@ def search_space(parameters: Iterable[Parameter], fixed: Mapping[str, str], want
     if not space:
         raise UsageError("No open parameter declares a harness.Range. Say what to try: --search NAME=LOW..HIGH.")
     return dict(sorted(space.items()))
+
+
+def named_files(space: Space) -> list[str]:
+    """The hash of each choice that is a file, such as a checkpoint."""
+    paths = (str(choice) for distribution in space.values() for choice in getattr(distribution, "choices", ()))
+    return [files.digest(Path(path)) for path in paths if Path(path).is_file()]
 
 
 def _declared(parameter: Parameter) -> Distribution:

@@ -129,7 +129,7 @@ class Study:
         files.write_text(self._file, json.dumps(stored | {"trials": list(map(asdict, self.trials))}, indent=1) + "\n")
 
     def _outcome(self, trial: Trial) -> str:
-        spec = self.bench.spec_with(trial.settings)
+        spec = self.bench.variant(trial.settings).text
         if trial.state == "failed":
             return f"{spec}: failed: {trial.error}"
         if trial.state == "pruned":

@@ -3,9 +3,7 @@
 import itertools
 import logging
 import re
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -13,8 +11,9 @@ import numpy as np
 
 from harness.datasets.region_files import format_regions
 from harness.datasets.video import open_frames
-from harness.errors import HarnessError, UsageError
-from harness.execution.loading import load_tracker
+from harness.errors import UsageError
+from harness.execution.api import TrackerLike
+from harness.execution.direct import Step, follow, opened
 from harness.execution.seeding import seed_everything
 from harness.execution.spec import TrackerSpec
 from harness.geometry.overlap import overlap
@@ -24,7 +23,6 @@ from harness.reporting.styles import Style, tracker_styles
 from harness.results.workspace import Workspace
 from harness.video import drawing
 from harness.video.encoding import VIDEO_SUFFIXES, write_video
-from harness.video.follow import Step, follow
 from harness.video.outputs import check_suffix, default_path, with_progress
 
 log = logging.getLogger(__name__)
@@ -39,7 +37,7 @@ class Tracked(NamedTuple):
 def track(
     video: str | Path,
     box: Any,
-    tracker: str,
+    tracker: TrackerLike,
     *,
     output: str | Path | None = None,
     overwrite: bool = False,
@@ -50,7 +48,7 @@ def track(
     workspace: str | Path | None = None,
 ) -> Tracked:
     """Do what `harness track` does. `box` is x, y, w, h or a polygon's corners, as numbers or as text."""
-    source, spec, store = Path(video).expanduser().resolve(), TrackerSpec.parse(tracker), Workspace(workspace)
+    source, spec, store = Path(video).expanduser().resolve(), TrackerSpec.of(tracker), Workspace(workspace)
     frames = open_frames(source)
     region = _first_region(box, frames.size())
     path = Path(output).expanduser() if output else default_path(store, f"{source.stem}-{spec.name}", ".mp4")
@@ -62,16 +60,15 @@ def track(
         if not overwrite:
             raise UsageError(f"{existing} exists. Choose another --output, or pass --overwrite.")
 
-    with redirect_stdout(sys.stderr):  # what a tracker prints is no result
-        ready = load_tracker(spec, device).tracker
+    with opened(spec, device, seed) as ready:
         seed_everything(seed, "", "")
         count = min(len(frames), max_frames or len(frames))
-        steps = _with_errors_named(follow(ready, itertools.islice(frames, max_frames), region), spec.text)
+        steps = itertools.islice(follow(ready, frames, region), count)
         first = next(steps)  # a tracker that cannot start leaves no file behind
         path.parent.mkdir(parents=True, exist_ok=True)
         with written.boxes.open("w", encoding="utf-8", newline="\n", buffering=1) as boxes:
             rest = with_progress(steps, count - 1, source.name)
-            overlays = _record(itertools.chain([first], rest), boxes, tracker_styles([tracker], store)[tracker])
+            overlays = _record(itertools.chain([first], rest), boxes, tracker_styles([spec.text], store)[spec.text])
             try:
                 write_video(path, overlays, fps or frames.fps or 30.0)
             except BaseException:
@@ -88,18 +85,6 @@ def _first_region(box: Any, size: tuple[int, int]) -> Region:
     if not overlap(Regions.of([region]), Regions.from_boxes([0, 0, *size]))[0] > 0:
         raise UsageError(f"--box {box} covers none of the first frame, which is {size[0]} x {size[1]} pixels.")
     return region
-
-
-def _with_errors_named(steps: Iterator[Step], tracker: str) -> Iterator[Step]:
-    done = 0
-    try:
-        for step in steps:
-            yield step
-            done += 1
-    except HarnessError:
-        raise
-    except Exception as error:
-        raise HarnessError(f"{tracker} failed on frame {done + 1}: {type(error).__name__}: {error}") from error
 
 
 def _record(steps: Iterable[Step], boxes: TextIO, style: Style) -> Iterator[np.ndarray]:

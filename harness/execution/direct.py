@@ -1,0 +1,64 @@
+"""A tracker that is called directly, on frames with no dataset, and with nothing stored."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+import numpy as np
+
+from harness.datasets.frames import Frames
+from harness.errors import HarnessError
+from harness.execution.api import _checked_device
+from harness.execution.driver import first_region
+from harness.execution.executor import one_line
+from harness.execution.loading import load_tracker
+from harness.execution.spec import TrackerSpec
+from harness.geometry.shapes import Region, as_region
+from harness.tracker import Prediction, Tracker
+
+Step = tuple[np.ndarray, Prediction]
+
+
+@contextmanager
+def contained(complaint: str) -> Iterator[None]:
+    """Around a tracker's own code: what it prints is no result, and what it raises becomes one line."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except HarnessError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise HarnessError(f"{complaint}: {one_line(error)}") from error
+
+
+@contextmanager
+def opened(spec: TrackerSpec, device: str, seed: int = 0) -> Iterator[Any]:
+    with contained(f"{spec.text} cannot be loaded"):
+        tracker = load_tracker(spec, _checked_device(device).split(",")[0], seed).tracker
+    try:
+        yield tracker
+    finally:
+        if isinstance(tracker, Tracker):
+            with contained(f"{spec.text} failed to close"):
+                tracker.close()
+
+
+def follow(tracker: Any, frames: Frames, region: Region) -> Iterator[Step]:
+    """Each image with the target in it, which for the first image is `region`.
+
+    The tracker gets copies, so that what it draws or keeps is its own.
+    """
+    for index, image in enumerate(frames):
+        if getattr(tracker, "needs_paths", False):
+            tracker.frame_path = frames.path(index)
+        with contained(f"The tracker failed on frame {index + 1}"):
+            if index == 0:
+                tracker.init(image.copy(), first_region(region, getattr(tracker, "first_region", "area")))
+            prediction = as_prediction(tracker.update(image.copy()) if index else region)
+        yield image, prediction
+
+
+def as_prediction(output: Any) -> Prediction:
+    answer = output if isinstance(output, Prediction) else Prediction(output)
+    return Prediction(as_region(answer.region), {name: float(value) for name, value in answer.values.items()})

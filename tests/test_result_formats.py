@@ -156,7 +156,7 @@ def test_an_experiments_folder_serves_only_its_own_protocol(root, otb):
     assert folders(root, "realtime") == {"A": "realtime", "B": "realtime"}
     assert folders(root, "ope") == {"C": "unsupervised", "D": "D"}
     assert folders(root / "A/baseline", "reset") == {"A": "baseline"}
-    assert folders(root / "A", "reset") == {"A": "baseline"}
+    assert folders(root / "A", "realtime") == {"A": "realtime"}
     for start in (root / "B", root / "B/realtime"):
         with pytest.raises(harness.HarnessError, match="B has only realtime results"):
             folders(start, "reset")
@@ -232,3 +232,8 @@ def test_bad_binaries_get_one_line(root, content, cause):
     (root / "a.bin").write_bytes(content)
     with pytest.raises(harness.HarnessError, match=cause):
         read_binary(root / "a.bin")
+
+
+def test_the_codes_of_2013_are_read(root):
+    put(root / "bag/bag_001.txt", ["NaN,NaN,NaN,-1", "1,2,3,4", "NaN,NaN,NaN,-2", "NaN,NaN,NaN,0", "NaN,NaN,NaN,NaN"])
+    assert read_runs(root / "bag", 0)[0].regions.rows() == [[1], [1, 2, 3, 4], [2], [0], [0]]

@@ -49,8 +49,8 @@ class ForeignResults:
         return self.dataset.benchmark.rules.pixel_base
 
     def _text(self, path: Path) -> list[Trajectory]:
-        beside, apart = (path.parent / folder / f"{path.stem}_time.txt" for folder in (".", "times"))
-        times = {"time": read_values(file) for file in (apart, beside) if file.is_file()}
+        places = (path.parent / folder / f"{path.stem}_time.txt" for folder in (".", "times"))
+        times = {"time": read_values(file)} if (file := next(filter(Path.is_file, places), None)) else {}
         return [with_values("001", read_regions(path).shifted(-self._base), times, path)]
 
     def _mat(self, path: Path, sequence: str) -> list[Trajectory]:

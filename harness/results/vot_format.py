@@ -44,13 +44,25 @@ def read_runs(folder: Path, pixel_base: int) -> list[Trajectory]:
         if runs and _is_copy(path, Path(runs[-1].origin)):
             regions = runs[-1].regions
         else:
-            regions = (read_binary if path.suffix.lower() == ".bin" else read_regions)(path).shifted(-pixel_base)
+            regions = read_binary(path) if path.suffix.lower() == ".bin" else _with_old_codes(read_regions(path))
+            regions = regions.shifted(-pixel_base)
         columns = {"time": shared_times[key]} if key in shared_times else {}
         for other in names:
             if other.endswith(".value") and other.startswith(prefix):
                 columns[other.removeprefix(prefix).removesuffix(".value")] = read_values(folder / other)
         runs.append(with_values(key, regions, columns, path))
     return runs
+
+
+def _with_old_codes(regions: Regions) -> Regions:
+    """The toolkit of 2013 writes the code 1 as `NaN,NaN,NaN,-1`, and the others likewise."""
+    numbers = regions.numbers
+    if not (len(regions) and np.isnan(numbers[0, 0]) and numbers[0, 3] == -1):
+        return regions
+    is_code = regions.is_box & np.isnan(numbers[:, 0])
+    codes = np.full_like(numbers, np.nan)
+    codes[:, 0] = np.abs(np.nan_to_num(numbers[:, 3]))
+    return Regions(np.where(is_code[:, None], codes, numbers), np.where(is_code, 1, regions.counts))
 
 
 def _is_copy(path: Path, accepted: Path) -> bool:

@@ -34,8 +34,8 @@ with Server([os.environ["REGION"]], [os.environ["IMAGE"]]) as server:
         if image.type() == "memory":
             pixels = image.array()
         else:
-            encoded = np.fromfile(image.path(), np.uint8) if image.type() == "path" else np.frombuffer(image.buffer(), np.uint8)
-            pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR)[..., ::-1]
+            encoded = open(image.path(), "rb").read() if image.type() == "path" else image.buffer()
+            pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
         server.status([(Rectangle.create(1.5, 2, 3, 4), {"red": int(pixels[3, 5, 0])})])
 """
 

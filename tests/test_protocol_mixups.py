@@ -60,5 +60,5 @@ def test_published_one_pass_files_are_refused_as_reset_results(tmp_path):
     year = SHARED / "published" / "vot2017"
     (tmp_path / "results").mkdir()
     (tmp_path / "results" / "SiamFC").symlink_to(year / "results" / "SiamFC" / "unsupervised")
-    with pytest.raises(harness.HarnessError, match="one-pass|--protocol ope"):
+    with pytest.raises(harness.HarnessError, match=r"one-pass|--protocol ope"):
         harness.report("vot2017", data=year / "sequences", results=tmp_path / "results", json=True)

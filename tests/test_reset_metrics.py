@@ -56,6 +56,11 @@ def test_the_three_forms_of_robustness():
     assert metrics["failures_weighted"] == pytest.approx((10 * 1.5 + 30 * 1) / 40)
 
 
+def test_a_run_may_fail_on_the_frame_that_it_starts_from():
+    metrics = scored({"a": [[*RESTART, 0.8]]}, (2, 2)).metrics
+    assert (metrics["failures"], metrics["eao"]) == (1, pytest.approx(0.4))
+
+
 def test_eao_by_hand():
     # One failed segment (0.8, then zeros for ever), and one that ends unharmed (0.4, 0.6).
     score = scored({"a": [[1, 0.8, *RESTART, 0.4, 0.6]]}, (2, 4), tags={"late": [7, 8, 9]})

@@ -60,17 +60,18 @@ class _Truth:
     def __init__(self, regions: Regions, limit: Size) -> None:
         self.regions, self.limit, self.outlines = regions, limit, _Outlines.of(regions)
         rounded = _round_half_away(self.outlines.corners)
-        is_plain = self.outlines.is_near & spans.has_one_span_a_row(rounded)
-        rounded, own_left = rounded * is_plain, np.maximum(self.outlines.low[0], 0) * is_plain
+        self.is_plain = self.outlines.is_near & spans.has_one_span_a_row(rounded)
+        rounded, self.origin = rounded * self.is_plain, np.maximum(self.outlines.low[0], 0) * self.is_plain
         # A canvas starts between 0 and the truth's own left edge. Where both give one answer, all do.
-        self.spans, other = (spans.sloping_spans(rounded, origin, limit) for origin in (own_left, 0 * own_left))
+        self.spans, other = (spans.sloping_spans(rounded, origin, limit) for origin in (self.origin, 0 * self.origin))
         differences = np.abs(self.spans.left - other.left) + np.abs(self.spans.right - other.right)
-        self.has_spans = is_plain & (spans.sum_by_polygon(differences, other.bottom - other.top) == 0)
+        self.suits_any_origin = spans.sum_by_polygon(differences, other.bottom - other.top) == 0
 
     def overlap(self, regions: Regions, frames: np.ndarray) -> np.ndarray:
         outlines = _Outlines.of(regions)
         origin, _, is_counted = _canvas(outlines, self.outlines.at(frames), self.limit)
-        has_spans = is_counted & outlines.is_near & self.has_spans[frames]
+        has_spans = is_counted & outlines.is_near & self.is_plain[frames]
+        has_spans &= self.suits_any_origin[frames] | (origin[0] == self.origin[frames])
         rounded = _round_half_away(outlines.corners) * has_spans
         if spans.are_upright(rounded):
             ours = spans.upright_spans(rounded, self.limit)

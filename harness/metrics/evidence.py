@@ -64,7 +64,7 @@ class Run:
 
 
 def _passes(regions: Regions, corner: np.ndarray) -> np.ndarray:
-    return (np.ascontiguousarray(regions.corners.T) > corner[:, None, None]).any(axis=(0, 1))
+    return np.logical_or.reduce(np.ascontiguousarray(regions.corners.T) > corner[:, None, None], axis=(0, 1))
 
 
 @dataclass(frozen=True, eq=False)

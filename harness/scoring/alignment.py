@@ -82,7 +82,9 @@ def _check_codes(run: Run, protocol: Protocol) -> None:
 
 def _check_reset(run: Run, has_failures: bool) -> None:
     refusal = f"{run.trajectory.origin} is a one-pass result, not a reset one"
-    if not run.regions.has_code(Code.INITIALISED)[: run.has_truth.argmax() + 1].any():
+    # The MATLAB toolkit also tests the reply to an initialisation, so a run can start with a failure.
+    is_start = run.regions.has_code(Code.INITIALISED) | run.regions.has_code(Code.FAILED)
+    if not is_start[: run.has_truth.argmax() + 1].any():
         raise HarnessError(f"{refusal}: it does not start with the code 1. Score it with --protocol ope.")
     if has_failures:
         return
@@ -92,7 +94,7 @@ def _check_reset(run: Run, has_failures: bool) -> None:
         gaps = np.abs(boxes[:, :2] + boxes[:, 2:] / 2 - truth[:, :2] - truth[:, 2:] / 2)
         is_lost = (gaps - (np.abs(boxes[:, 2:]) + truth[:, 2:]) / 2 > 2).any(axis=1)
     is_empty = ~run.regions.is_finite | (boxes[:, 2:] == 0).any(axis=1)
-    is_lost = (is_lost | is_empty) & run.has_truth & ~run.regions.has_code(Code.INITIALISED)
+    is_lost = (is_lost | is_empty) & run.has_truth & ~is_start
     if is_lost.sum() >= RESTART_DELAY:
         raise HarnessError(
             f"{refusal}: it is off the target from line {is_lost.argmax() + 1} with no failure code. "

@@ -11,3 +11,8 @@ def workspace(tmp_path, monkeypatch):
     """Every test has an empty default workspace of its own."""
     monkeypatch.setenv("HARNESS_WORKSPACE", str(tmp_path / "workspace"))
     return tmp_path / "workspace"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("needs a CUDA device")

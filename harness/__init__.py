@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from harness.execution.api import run
     from harness.fetching import fetch
     from harness.geometry.regions import Regions
+    from harness.interchange.exporting import export_results
+    from harness.interchange.importing import import_results
     from harness.metrics.metric import Metric
     from harness.protocols.protocol import Init, Protocol, Start, Update
     from harness.reporting.api import report
@@ -40,6 +42,8 @@ _HEAVY = {
     "execution.api": ["run"],
     "fetching": ["fetch"],
     "geometry.regions": ["Regions"],
+    "interchange.exporting": ["export_results"],
+    "interchange.importing": ["import_results"],
     "metrics.metric": ["Metric"],
     "protocols.protocol": ["Init", "Protocol", "Start", "Update"],
     "reporting.api": ["report"],
@@ -52,8 +56,9 @@ _HEAVY = {
 __all__ = [
     "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Metric",
     "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
-    "TrackerInfo", "Update", "UsageError", "__version__", "fetch", "hookimpl", "new_plugin", "open_dataset",
-    "open_frames", "parameters_of", "read_regions", "render", "report", "run", "track", "tune",
+    "TrackerInfo", "Update", "UsageError", "__version__", "export_results", "fetch", "hookimpl",
+    "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions", "render",
+    "report", "run", "track", "tune",
 ]  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """Writing files so that a reader sees the whole of one or none of it."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -24,6 +25,14 @@ def write_text(path: Path, text: str) -> None:
         file.write(text)
         file.flush()
         os.fsync(file.fileno())
+
+
+def digest(path: Path) -> str:
+    hasher = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            hasher.update(block)
+    return hasher.hexdigest()
 
 
 def locked(folder: Path) -> AbstractContextManager[object]:

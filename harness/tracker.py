@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import numpy as np
 
 FirstRegion = Literal["area", "enclosing", "polygon"]
@@ -37,6 +39,12 @@ class Tracker(ABC):
     """What `init` gets for a rotated box: the upright box of the same centre and area, the
     enclosing box, or the `Polygon` itself."""
 
+    needs_paths: bool = False
+    """True to find each frame's file in `frame_path`, as a program outside Python may need."""
+
+    frame_path: Path | None = None
+    """The file of the image that is being given. None if it has no file of its own, and in a batch."""
+
     @abstractmethod
     def init(self, image: np.ndarray, box: Any) -> None:
         """Start on `image` (H x W x 3, uint8, RGB) with the target at `box` (0-based `Box`)."""
@@ -51,6 +59,13 @@ class Tracker(ABC):
         Stored results are continued only while this stays the same.
         """
         return {}
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the tracker holds, after its last sequence.
+
+        Before each sequence, the attributes of a tracker without this method are put back as
+        `__init__` left them. One that has it is trusted with its own state.
+        """
 
 
 class BatchTracker(Tracker, Generic[State]):

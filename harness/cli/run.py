@@ -6,6 +6,7 @@ import click
 
 import harness
 from harness.cli import options
+from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT
 
 
 @click.command("run")
@@ -18,8 +19,14 @@ from harness.cli import options
 @click.option("--max-frames", type=click.IntRange(min=2), help="Shorten each sequence, for a smoke test.")
 @click.option("--repetitions", type=click.IntRange(min=1), help="Default: the protocol's rule.")
 @click.option("--seed", type=int, default=0, show_default=True)
-@click.option("--workers", type=click.IntRange(min=0), help="0 runs in this process, for a debugger.")
+@click.option("--workers", type=click.IntRange(min=0), help="Default: all that fit. 0 runs in this process, to debug.")
+@click.option("--threads", type=click.IntRange(min=1), default=1, show_default=True, help="For computing, a worker.")
+@click.option("--batch", type=click.IntRange(min=1), help="Sequences a call, if the tracker can. 1 times one stream.")
 @options.device
+@click.option("--timeout", type=float, default=FRAME_TIMEOUT, show_default=True, help="Seconds a frame.")
+@click.option("--load-timeout", type=float, default=LOAD_TIMEOUT, show_default=True, help="Seconds to load.")
+@click.option("--shard", metavar="I/N", help="Run the Ith of N shares, from 1, as one job of an array.")
+@click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler's address or scheduler file.")
 @options.workspace
 def command(**arguments: Any) -> None:
     """Run trackers on a dataset, continuing where the same run left off."""

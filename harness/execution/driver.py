@@ -1,46 +1,154 @@
 """The one runner: drives jobs against a tracker, several side by side if it can batch."""
 
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
-from harness.execution.job import Conversation, Job, Reply
+import numpy as np
+
+from harness.datasets.frames import ImageFiles
+from harness.execution.executor import Outcome, Progress
+from harness.execution.fresh_state import remember_state
+from harness.execution.job import Job, Reply
+from harness.execution.supply import BadFrame, FrameSupply
 from harness.geometry.shapes import Polygon, Region, as_region
-from harness.protocols.protocol import Answer, Init, Update
-from harness.results.trajectory import Trajectory
-from harness.tracker import BatchTracker, Prediction
+from harness.protocols.protocol import Answer, Init
+from harness.tracker import BatchTracker, Prediction, Tracker
+
+WARM_UP_CALLS = 2
+"""The first updates at each batch width compile, tune and allocate, so their times are not kept."""
 
 
-@dataclass(eq=False)
 class _Stream:
-    job: Job
-    conversation: Conversation
-    request: Init | Update
-    state: Any = None
+    """A job that is under way."""
+
+    def __init__(self, job: Job, deterministic: bool, pool: ThreadPoolExecutor | None) -> None:
+        starts = job.starts(deterministic)
+        self.job = job
+        self.conversation = job.converse(starts)
+        self.request = next(self.conversation)
+        self.supply = FrameSupply(job.frames, len(job.sequence), pool)
+        self.supply.prepare(self.request.frame)
+        self.state: Any = None
+        self.image: np.ndarray
+        self.decoding_seconds = 0.0
+        self.served, self.planned = 0, sum(len(start.frames) for start in starts)
 
 
-def drive(tracker: Any, jobs: Iterable[Job]) -> Iterator[tuple[Job, list[Trajectory]]]:
-    """Yield each job with its trajectories as it finishes."""
-    waiting = iter(jobs)
-    width = tracker.batch_size if isinstance(tracker, BatchTracker) else 1
-    streams: list[_Stream] = []
-    while True:
-        for job in islice(waiting, width - len(streams)):
-            conversation = job.converse(getattr(tracker, "deterministic", False))
-            streams.append(_Stream(job, conversation, next(conversation)))
-        if not streams:
+class Driver:
+    """Takes jobs from `waiting` as it has room. What the tracker raises is not caught."""
+
+    def __init__(self, tracker: Any, watch: AbstractContextManager[Any] | None = None) -> None:
+        """`watch` is entered for each call of the tracker."""
+        self.tracker = tracker
+        self.is_batch_tracker = isinstance(tracker, BatchTracker)
+        self.width = tracker.batch_size if self.is_batch_tracker else 1
+        self.waiting: deque[Job] = deque()
+        self.streams: list[_Stream] = []
+        self.frames_served = 0
+        self.frames_in_call = 0
+        """How many frames the tracker is working on at this moment."""
+        self._watch = watch or nullcontext()
+        self._calls_by_width: Counter[int] = Counter()
+        self._threads, self._pool = 0, None
+        # A batch tracker keeps each target in a state object, and one with `close` holds resources of its own.
+        manages_itself = self.is_batch_tracker or getattr(type(tracker), "close", Tracker.close) is not Tracker.close
+        self._restore_state = (lambda: None) if manages_itself else remember_state(tracker)
+
+    def decode_with(self, threads: int) -> None:
+        """With none, each frame is decoded between calls, which keeps it out of the tracker's time."""
+        if threads and self._pool is None:
+            self._threads, self._pool = threads, ThreadPoolExecutor(threads, "decode")
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.streams or self.waiting)
+
+    def progress(self) -> Progress:
+        shares = (len(stream.job.sequence) * stream.served / stream.planned for stream in tuple(self.streams))
+        return Progress(self.frames_served, sum(shares))
+
+    def advance(self) -> Iterator[Outcome]:
+        """Initialise one stream or update all, and yield the outcome of each job that ends by it."""
+        while self.waiting and len(self.streams) < self.width:
+            self._restore_state()
+            self.streams.append(
+                _Stream(self.waiting.popleft(), getattr(self.tracker, "deterministic", False), self._pool)
+            )
+        starting = next((stream for stream in self.streams if isinstance(stream.request, Init)), None)
+        served = []
+        for stream in [starting] if starting else list(self.streams):
+            try:
+                frame = stream.request.frame
+                stream.image, stream.decoding_seconds = stream.supply.take(frame, self._threads, len(self.streams))
+                _check_size(stream)
+                served.append(stream)
+            except BadFrame as error:
+                self.streams.remove(stream)
+                yield Outcome(stream.job.name, error=str(error))
+        if not served:
             return
-        starting = [stream for stream in streams if isinstance(stream.request, Init)]
-        served = starting or list(streams)
-        replies = [_initialise(tracker, stream) for stream in starting] or _update(tracker, served)
+        replies = [self._initialise(starting)] if starting else self._update(served)
         for stream, reply in zip(served, replies, strict=True):
+            stream.served += 1
             try:
                 stream.request = stream.conversation.send(reply)
             except StopIteration as stop:
-                streams.remove(stream)
-                yield stream.job, stop.value
+                self.streams.remove(stream)
+                yield Outcome(stream.job.name, stop.value)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+        if isinstance(self.tracker, Tracker):
+            self.tracker.close()
+
+    def _initialise(self, stream: _Stream) -> Reply:
+        assert isinstance(stream.request, Init)
+        tracker = self.tracker
+        if hasattr(tracker, "pixel_base"):
+            tracker.pixel_base = stream.job.rules.pixel_base
+        region = first_region(stream.request.region, getattr(tracker, "first_region", "area"))
+        method = tracker.start if self.is_batch_tracker else tracker.init
+        stream.state, seconds = self._call([stream], method, stream.image, region)
+        return Reply(Answer(region, seconds), {}, stream.decoding_seconds)
+
+    def _update(self, streams: list[_Stream]) -> list[Reply]:
+        if self.is_batch_tracker:
+            states, images = [stream.state for stream in streams], [stream.image for stream in streams]
+            outputs, seconds = self._call(streams, self.tracker.step, states, images)
+            if len(outputs) != len(streams):
+                raise ValueError(f"step gave {len(outputs)} answers for {len(streams)} states.")
+        else:
+            output, seconds = self._call(streams, self.tracker.update, streams[0].image)
+            outputs = [output]
+        self._calls_by_width[len(streams)] += 1
+        is_warm_up = self._calls_by_width[len(streams)] <= WARM_UP_CALLS
+        replies = []
+        for stream, output in zip(streams, outputs, strict=True):
+            region, values = (output.region, dict(output.values)) if isinstance(output, Prediction) else (output, {})
+            answer = Answer(as_region(region), seconds / len(streams))
+            replies.append(Reply(answer, values, stream.decoding_seconds, is_warm_up))
+        return replies
+
+    def _call(self, streams: Iterable[_Stream], method: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+        first, *others = streams
+        if getattr(self.tracker, "needs_paths", False):
+            frames = first.job.frames
+            has_file = isinstance(frames, ImageFiles) and not others
+            self.tracker.frame_path = Path(frames.describe(first.request.frame)) if has_file else None
+        self.frames_in_call = 1 + len(others)
+        with self._watch:
+            began = time.perf_counter()
+            result = method(*arguments)
+            seconds = time.perf_counter() - began
+        self.frames_served += self.frames_in_call
+        self.frames_in_call = 0
+        return result, seconds
 
 
 def first_region(region: Region, wanted: str) -> Region:
@@ -49,22 +157,9 @@ def first_region(region: Region, wanted: str) -> Region:
     return region.enclosing_box() if wanted == "enclosing" else region.area_preserving_box()
 
 
-def _initialise(tracker: Any, stream: _Stream) -> Reply:
-    assert isinstance(stream.request, Init)
-    region = first_region(stream.request.region, getattr(tracker, "first_region", "area"))
-    image = stream.job.frames.read(stream.request.frame)
-    began = time.perf_counter()
-    stream.state = tracker.start(image, region) if isinstance(tracker, BatchTracker) else tracker.init(image, region)
-    return Reply(Answer(region, time.perf_counter() - began), {})
-
-
-def _update(tracker: Any, streams: list[_Stream]) -> list[Reply]:
-    images = [stream.job.frames.read(stream.request.frame) for stream in streams]
-    began = time.perf_counter()
-    if isinstance(tracker, BatchTracker):
-        outputs = tracker.step([stream.state for stream in streams], images)
-    else:
-        outputs = [tracker.update(images[0])]
-    seconds = (time.perf_counter() - began) / len(streams)
-    predictions = [output if isinstance(output, Prediction) else Prediction(output) for output in outputs]
-    return [Reply(Answer(as_region(item.region), seconds), dict(item.values)) for item in predictions]
+def _check_size(stream: _Stream) -> None:
+    """Overlap is clipped to the size in the annotations, so a frame of another size would be scored wrongly."""
+    (height, width), size = stream.image.shape[:2], stream.job.sequence.size
+    if size and (width, height) != size:
+        frame = stream.job.frames.describe(stream.request.frame)
+        raise BadFrame(f"{frame} is {width} x {height}, but {stream.job.name} is {size[0]} x {size[1]}.")

@@ -1,5 +1,6 @@
 """A job: all the runs of one tracker through one sequence."""
 
+import re
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,11 +17,16 @@ from harness.protocols.protocol import Answer, Init, Protocol, Start, Update
 from harness.results.trajectory import Trajectory
 
 AGREEING_RUNS = 3
+DECODING_COLUMN = "time_decoding"
+UNIT_COLUMN = "time_unit"
+"""Its first row holds the seconds of one EFO on the machine that made the run."""
 
 
 class Reply(NamedTuple):
     answer: Answer
     values: dict[str, float]
+    decoding_seconds: float
+    is_warm_up: bool = False
 
 
 Conversation = Generator[Init | Update, Reply, list[Trajectory]]
@@ -35,37 +41,54 @@ class Job:
     repetitions: int | None
     seed: int
 
-    def converse(self, deterministic: bool) -> Conversation:
-        """Yield every request of every run, and return the trajectories."""
+    @property
+    def name(self) -> str:
+        return self.sequence.name
+
+    def starts(self, deterministic: bool) -> list[Start]:
         starts = self.protocol.starts(self.sequence)
         if starts[0].key is None:
-            starts *= self.repetitions or (1 if deterministic else self.protocol.max_repetitions)
+            return starts * (self.repetitions or (1 if deterministic else self.protocol.max_repetitions))
+        return starts
+
+    def converse(self, starts: list[Start]) -> Conversation:
+        """Yield every request of every run, and return the trajectories."""
         runs: list[Trajectory] = []
         for number, start in enumerate(starts, 1):
             key = start.key or f"{number:03d}"
-            seed_everything(self.seed, self.sequence.name, key)
+            seed_everything(self.seed, self.name, key)
             runs.append((yield from self._record(start, key)))
             if number == AGREEING_RUNS and not (start.key or self.repetitions) and _agree(runs):
                 break
         return runs
 
     def _record(self, start: Start, key: str) -> Generator[Init | Update, Reply, Trajectory]:
-        seconds = np.full(len(start.frames), np.nan)
+        seconds, decoding = np.full((2, len(start.frames)), np.nan)
         values: dict[str, np.ndarray] = {}
         steps = self.protocol.steps(self.sequence, start, self.rules)
         try:
             request = next(steps)
             while True:
                 reply = yield request
-                row = start.frames.index(request.frame)
-                seconds[row] = reply.answer.seconds
+                row = start.frames.index(int(request.frame))
+                seconds[row] = np.nan if reply.is_warm_up else reply.answer.seconds
+                decoding[row] = reply.decoding_seconds
                 for name, value in reply.values.items():
                     if name not in values:
-                        values[name] = np.full(len(seconds), np.nan)
-                    values[name][row] = value
+                        values[_checked_name(name)] = np.full(len(seconds), np.nan)
+                    values[name][row] = float(value)
                 request = steps.send(reply.answer)
         except StopIteration as stop:
-            return Trajectory(key, Regions.of(stop.value), seconds, values)
+            return Trajectory(key, Regions.of(stop.value), seconds, values | {DECODING_COLUMN: decoding})
+
+
+def _checked_name(name: str) -> str:
+    """A value's name becomes part of a file's name."""
+    if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z][\w-]{0,63}", name)):
+        raise ValueError(f"A value's name must be a letter and then letters, digits, _ or -, not {name!r}.")
+    if name.lower() in ("time", DECODING_COLUMN, UNIT_COLUMN):
+        raise ValueError(f"The harness records {name!r} itself. Give the value another name.")
+    return name
 
 
 def _agree(runs: list[Trajectory]) -> bool:

@@ -1,16 +1,117 @@
-"""A hash of the code that a tracker is made of."""
+"""Finds the code that a tracker is made of, by reading files and never by importing them."""
 
+import ast
+import functools
 import hashlib
+import importlib.machinery
+import importlib.util
+import site
 import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+
+from harness import files
+
+HARNESS = Path(__file__).resolve().parents[1]
+_MODULE_SUFFIXES = (*importlib.machinery.EXTENSION_SUFFIXES, ".py")
+_WEIGHTS_SUFFIXES = (
+    ".pt",
+    ".pth",
+    ".onnx",
+    ".safetensors",
+    ".caffemodel",
+    ".prototxt",
+    ".engine",
+    ".pb",
+    ".h5",
+    ".mat",
+)
 
 
-def source_digest(factory: Any) -> str:
-    """Of the package that holds `factory`, or of its file."""
-    top = sys.modules[factory.__module__.partition(".")[0]]
-    paths = [path for folder in getattr(top, "__path__", []) for path in sorted(Path(folder).rglob("*.py"))]
-    digest = hashlib.sha256()
-    for path in paths or [Path(top.__file__ or "")]:
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+@functools.cache
+def _libraries() -> tuple[Path, ...]:
+    folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+    return (
+        HARNESS,
+        *(Path(folder).resolve() for folder in [*folders, *site.getsitepackages(), site.getusersitepackages()]),
+    )
+
+
+def is_local(path: str | Path) -> bool:
+    """Not part of Python, an installed library or the harness. torchkit is, as trackers compute with it."""
+    real = Path(path).resolve()
+    return real.is_relative_to(HARNESS / "torchkit") or not any(map(real.is_relative_to, _libraries()))
+
+
+@dataclass
+class Source:
+    files: dict[Path, str] = field(default_factory=dict)
+    """Each file's hash."""
+    weights: set[Path] = field(default_factory=set)
+    """Model files that the code names. Compiled libraries open these unseen."""
+
+    @property
+    def digest(self) -> str:
+        """The same wherever the files lie."""
+        named = sorted(f"{path.name} {digest}" for path, digest in self.files.items())
+        return hashlib.sha256("\n".join(named).encode()).hexdigest()
+
+    def add_module(self, name: str) -> None:
+        """The whole package that holds this module, even an installed one, and the local code that it imports."""
+        top = sys.modules[name.partition(".")[0]]
+        if file := getattr(top, "__file__", None):
+            paths = Path(file).parent.rglob("*") if hasattr(top, "__path__") else [Path(file)]
+        else:  # a namespace package may be any folder at all
+            paths = [Path(sys.modules[name].__file__ or "")]
+        for path in paths:
+            if path.name.endswith(_MODULE_SUFFIXES) and not path.name.startswith(".") and path.is_file():
+                self.add_file(path)
+
+    def add_file(self, first: Path) -> None:
+        """A file and the local modules that it imports, at once or inside functions."""
+        pending = [first]
+        while pending:
+            path = pending.pop().resolve()
+            if path in self.files:
+                continue
+            self.files[path] = files.digest(path)
+            if path.suffix == ".py":
+                with suppress(SyntaxError, ValueError):  # importing it will say so, if it ever is imported
+                    for node in ast.walk(ast.parse(path.read_bytes())):
+                        pending += _imported_files(node, path.parent)
+                        if isinstance(node, ast.Constant) and str(node.value).endswith(_WEIGHTS_SUFFIXES):
+                            self.weights |= {Path(str(node.value)), path.parent / str(node.value)}
+
+
+def _imported_files(node: ast.AST, folder: Path) -> Iterator[Path]:
+    if isinstance(node, ast.Import):
+        for alias in node.names:
+            yield from _absolute(alias.name.split("."))
+    elif isinstance(node, ast.ImportFrom):
+        for alias in node.names:
+            parts = [*(node.module.split(".") if node.module else []), alias.name]
+            base = folder.joinpath(*[".."] * (node.level - 1))
+            yield from _along(parts, [base]) if node.level else _absolute(parts)
+
+
+def _absolute(parts: list[str]) -> Iterable[Path]:
+    try:
+        top = importlib.util.find_spec(parts[0])
+    except (ImportError, ValueError):
+        return []
+    if top is None or (top.origin and parts[0] != "harness" and not (top.has_location and is_local(top.origin))):
+        return []
+    inside = _along(parts[1:], map(Path, top.submodule_search_locations or []))
+    return filter(is_local, [*([Path(top.origin)] if top.origin else []), *inside])
+
+
+def _along(parts: list[str], folders: Iterable[Path]) -> Iterator[Path]:
+    """The files that importing these nested names from these folders runs."""
+    for folder in folders:
+        for part in parts:
+            folder = folder / part
+            candidates = [folder / "__init__.py", *(folder.with_name(part + suffix) for suffix in _MODULE_SUFFIXES)]
+            yield from (path for path in candidates if path.is_file())

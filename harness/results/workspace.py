@@ -51,7 +51,11 @@ class Workspace:
         return [*newest.values(), *addressed]
 
     def select(
-        self, labels: Collection[str] = (), dataset: str | None = None, protocol: str | None = None, superseded: bool = False
+        self,
+        labels: Collection[str] = (),
+        dataset: str | None = None,
+        protocol: str | None = None,
+        superseded: bool = False,
     ) -> list[ResultSet]:
         """The sets that meet every condition given. A label may be a `LABEL@ID`."""
         stored = self.result_sets()

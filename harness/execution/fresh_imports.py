@@ -1,0 +1,50 @@
+"""Makes sure that the code that runs is the code that was hashed.
+
+Python trusts a .pyc file if the source's size and its time, in whole seconds, are unchanged, and it
+never reads an imported module again. Either would run old code under the new code's hash.
+"""
+
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType
+from typing import Any
+
+from harness.execution.source import is_local
+
+
+class FreshLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class _FreshFinder:
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = None if name.startswith("harness.") else PathFinder.find_spec(name, path, target)
+        if spec and spec.origin and type(spec.loader) is SourceFileLoader and is_local(spec.origin):
+            spec.loader = FreshLoader(name, spec.origin)
+        return spec
+
+
+@contextmanager
+def fresh_imports() -> Iterator[None]:
+    """Inside, local modules are compiled from source. After, they and additions to the path are forgotten."""
+    path, modules = list(sys.path), set(sys.modules)
+    finder = _FreshFinder()
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
+        sys.path[:] = path
+        for name in sys.modules.keys() - modules:
+            if is_fresh(sys.modules[name]) and name.partition(".")[0] not in modules:
+                del sys.modules[name]
+
+
+def is_fresh(module: Any) -> bool:
+    return isinstance(getattr(module, "__dict__", {}).get("__loader__"), FreshLoader)

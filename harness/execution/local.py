@@ -1,0 +1,212 @@
+"""Supervises worker processes on this machine, so that whatever a tracker does costs one sequence."""
+
+from __future__ import annotations
+
+import logging
+import math
+import queue
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
+from typing import TYPE_CHECKING, Any
+
+from harness.execution import machine
+from harness.execution.executor import Executor, LoadFailure, Order, Outcome, Profile, Progress
+from harness.execution.messages import PULSE_SECONDS, Assignment, Ended, Pulse, Ready, Refused, awake_seconds
+from harness.execution.process import Inbox, WorkerProcess
+
+if TYPE_CHECKING:
+    from harness.execution.job import Job
+
+log = logging.getLogger(__name__)
+
+SILENCE_GRACE = 4.0
+"""Beyond the time limit, for a worker that sends no pulse because its tracker holds the interpreter's lock."""
+EXIT_PATIENCE = 5.0
+WORKING_MEMORY = 256 << 20
+"""What a worker is expected to need for frames and activations, besides half as much again as it took to load."""
+
+
+@dataclass(eq=False)
+class _Worker:
+    process: WorkerProcess
+    device: str
+    profile: Profile | None = None
+    jobs: list[Job] = field(default_factory=list)
+    """In the order in which it starts them."""
+    is_alone: bool = False
+    """It is trying a job from a failed batch by itself."""
+    pulse: Pulse = field(default=Pulse(Progress(0, 0), 0, 0))
+    silent_seconds: float = 0.0
+
+
+class LocalWorkers(Executor):
+    def __init__(self, order: Order, folder: str | None = None) -> None:
+        """`folder` is the workers' working directory."""
+        super().__init__(order)
+        self._folder = folder
+        self._inbox: Inbox = queue.SimpleQueue()
+        self._workers: dict[WorkerProcess, _Worker] = {}
+        self._profile: Profile | None = None
+        self._returned: deque[Job] = deque()
+        """Jobs that a lost worker held and had not begun."""
+        self._suspects: deque[Job] = deque()
+        """Jobs of a batch that failed."""
+        self._vacant: list[str] = []
+        """The device of each worker that is to be started when there is work for it."""
+        self._frames_of_lost_workers = 0
+        self._last_tick = time.monotonic()
+        self._start(order.devices[0])
+
+    def profile(self) -> Profile:
+        while self._profile is None:
+            self._listen()
+        return self._profile
+
+    def run(self, jobs: Iterator[Job], count: int) -> Iterator[Outcome | Progress]:
+        profile = self.profile()
+        devices = worker_devices(self.order, profile, count)
+        size = len(devices)
+        self._vacant = devices[len(self._workers) :]
+        # A lone batching worker holds a second batch, so that it refills without waiting for us.
+        capacity = min(profile.batch_size * (2 if size == 1 < profile.batch_size else 1), math.ceil(count / size))
+        threads = machine.decoding_threads(size, self.order.threads, profile.batch_size)
+        if self.order.cluster:
+            threads = min(threads, 4 * (profile.identity["device"] == "cuda"))  # the node's cores are shared
+        outcomes: list[Outcome] = []
+        while True:
+            for worker in self._workers.values():
+                self._assign(worker, jobs, capacity, threads)
+            self._returned += islice(jobs, max(len(self._vacant) - len(self._returned), 0) or not self._returned)
+            backlog = len(self._returned) + len(self._suspects)
+            loading = sum(worker.profile is None for worker in self._workers.values())
+            for _ in range(min(len(self._vacant), backlog - loading)):
+                self._start(self._vacant.pop(0))
+            yield from (replace(outcome, provenance=profile.provenance | {"workers": size}) for outcome in outcomes)
+            yield self._progress()
+            if not backlog and not any(worker.jobs for worker in self._workers.values()):
+                return
+            outcomes = self._listen()
+
+    def close(self) -> None:
+        workers, self._workers = self._workers, {}
+        for process in workers:
+            process.hang_up()
+        for process, worker in workers.items():
+            process.stop(EXIT_PATIENCE if worker.profile and not worker.jobs else 0)
+
+    def _start(self, device: str) -> None:
+        process = WorkerProcess(replace(self.order, device=device), self._inbox, self._folder)
+        self._workers[process] = _Worker(process, device)
+
+    def _assign(self, worker: _Worker, jobs: Iterator[Job], capacity: int, threads: int) -> None:
+        if worker.profile is None or (worker.jobs and worker.is_alone):
+            return
+        worker.is_alone = bool(self._suspects) and not worker.jobs
+        if worker.is_alone:
+            given = [self._suspects.popleft()]
+        else:
+            room = capacity - len(worker.jobs)
+            given = [self._returned.popleft() for _ in range(min(room, len(self._returned)))]
+            given += islice(jobs, room - len(given))
+        if given:
+            worker.jobs += given
+            worker.process.send(Assignment(given, threads))
+
+    def _progress(self) -> Progress:
+        pulses = [worker.pulse.progress for worker in self._workers.values()]
+        frames = self._frames_of_lost_workers + sum(pulse.frames for pulse in pulses)
+        return Progress(frames, sum(pulse.underway for pulse in pulses))
+
+    def _listen(self) -> list[Outcome]:
+        """Wait briefly for one message and act on it. With none to read, look for workers that are overdue."""
+        try:
+            process, message = self._inbox.get(timeout=PULSE_SECONDS)
+        except queue.Empty:
+            outcomes = []
+        else:
+            outcomes = self._handle(self._workers[process], message) if process in self._workers else []
+        return outcomes + (self._check_clocks() if self._inbox.empty() else [])
+
+    def _handle(self, worker: _Worker, message: Any) -> list[Outcome]:
+        worker.silent_seconds = 0.0
+        if isinstance(message, Pulse):
+            worker.pulse = message
+        elif isinstance(message, Outcome):
+            assert worker.profile
+            worker.jobs = [job for job in worker.jobs if job.name != message.sequence]
+            return [replace(message, inputs=worker.profile.inputs | message.inputs)]
+        elif isinstance(message, Ready):
+            if self._profile is None and message.output.strip():
+                log.warning("%s", message.output.rstrip())
+            self._profile = self._profile or message.profile
+            self._profile.check_same(message.profile)
+            worker.profile = message.profile
+        elif isinstance(message, Refused):
+            raise message.error
+        elif isinstance(message, Ended):
+            return self._lose(worker, message.error)
+        return []
+
+    def _check_clocks(self) -> list[Outcome]:
+        now = time.monotonic()
+        elapsed, self._last_tick = awake_seconds(now - self._last_tick), now
+        outcomes = []
+        for worker in list(self._workers.values()):
+            worker.silent_seconds += elapsed
+            if worker.silent_seconds > 1 and worker.process.has_exited:  # a child of its own holds the pipe open
+                outcomes += self._lose(worker, None)
+            elif reason := self._overdue(worker):
+                worker.process.interrupt()
+                outcomes += self._lose(worker, reason)
+        return outcomes
+
+    def _overdue(self, worker: _Worker) -> str | None:
+        order, pulse = self.order, worker.pulse
+        if worker.profile is None:
+            is_late = worker.silent_seconds > order.load_timeout
+            return f"it took longer than --load-timeout ({order.load_timeout:g} s)" if is_late else None
+        limit = order.timeout * max(min(len(worker.jobs), worker.profile.batch_size), 1)
+        allowed = order.timeout * pulse.frames_in_call or max(limit, order.load_timeout)
+        is_late = pulse.stalled_seconds > allowed or worker.silent_seconds > limit + SILENCE_GRACE
+        return (
+            f"it timed out: no answer within --timeout ({order.timeout:g} s a frame)"
+            if worker.jobs and is_late
+            else None
+        )
+
+    def _lose(self, worker: _Worker, reason: str | None) -> list[Outcome]:
+        del self._workers[worker.process]
+        ending, output = worker.process.stop(patience=2)
+        self._frames_of_lost_workers += worker.pulse.progress.frames
+        if worker.profile is None:
+            if not any(other.profile for other in self._workers.values()):
+                raise LoadFailure(reason or ending, output)
+            log.warning(
+                "One more worker could not load the tracker, so the run goes on without it: %s", reason or ending
+            )
+            return []
+        self._vacant.append(worker.device)
+        begun, waiting = worker.jobs[: worker.profile.batch_size], worker.jobs[worker.profile.batch_size :]
+        self._returned.extendleft(reversed(waiting))
+        if len(begun) == 1:
+            return [Outcome(begun[0].name, error=reason or ending, output=output)]
+        if begun:
+            log.warning("A batch failed (%s). Its %d sequences run again, one at a time.", reason or ending, len(begun))
+            self._suspects += begun
+        return []
+
+
+def worker_devices(order: Order, profile: Profile, jobs: int) -> list[str]:
+    """The device of each worker to run, the first worker's first."""
+    devices = order.devices
+    if profile.identity["device"] == "cuda":
+        if devices in (["auto"], ["cuda"]):
+            devices = devices + [f"cuda:{index}" for index in range(1, profile.gpus)]
+        wanted = len(devices)
+    else:
+        wanted = machine.cores() // order.threads
+    affordable = machine.available_memory() // (profile.memory * 3 // 2 + WORKING_MEMORY)
+    return list(islice(cycle(devices), max(min(order.workers or min(wanted, affordable), jobs), 1)))

@@ -1,0 +1,88 @@
+"""What a run covers: the sequences, checked before anything starts, and their jobs."""
+
+import functools
+import hashlib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from harness.datasets.dataset import Dataset
+from harness.errors import HarnessError, UsageError
+from harness.execution.executor import Profile
+from harness.execution.job import Job
+from harness.protocols.protocol import Protocol
+from harness.results.manifest import Manifest
+from harness.results.result_set import ResultSet
+
+KEPT_JOBS = 256
+"""Any more are read again when their turn comes, so that memory does not grow with the dataset."""
+
+
+@dataclass
+class Plan:
+    dataset: Dataset
+    protocol: Protocol
+    max_frames: int | None
+    repetitions: int | None
+    seed: int
+    lengths: dict[str, int] = field(default_factory=dict)
+    """Of the sequences that can run."""
+    problems: dict[str, str] = field(default_factory=dict)
+    """Why each of the others cannot."""
+    _digests: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.job = functools.lru_cache(KEPT_JOBS)(self._read_job)
+
+    def _read_job(self, name: str) -> Job:
+        sequence, frames = self.dataset.load(name)
+        rules = self.dataset.benchmark.rules
+        return Job(sequence.shortened(self.max_frames), frames, self.protocol, rules, self.repetitions, self.seed)
+
+    def check(self, names: Iterable[str]) -> None:
+        benchmark = self.dataset.benchmark
+        if benchmark.rules.hidden_truth and self.protocol.name != benchmark.protocol:
+            raise UsageError(f"{benchmark.name} gives only each first box, so it runs only under {benchmark.protocol}.")
+        for name in names:
+            try:
+                sequence = self.job(name).sequence
+                self.protocol.starts(sequence)
+            except (HarnessError, OSError) as error:
+                self.problems[name] = str(error)
+            else:
+                self.lengths[name], self._digests[name] = len(sequence), _digest(sequence.to_json())
+        if not self.lengths:
+            first, *others = self.problems.values()
+            raise HarnessError(first + (f" The other {len(others)} sequences cannot run either." if others else ""))
+
+    def share(self, shard: int, shards: int) -> list[str]:
+        """The sequences of one shard, longest first, so that no worker ends on a long one."""
+        return sorted(self.lengths, key=lambda name: (-self.lengths[name], name))[shard - 1 :: shards]
+
+    def changed_annotations(self, results: ResultSet) -> list[str]:
+        stored = (name for name in results.finished() if name in self._digests)
+        return [name for name in stored if _digest(results.stored_annotations(name)) != self._digests[name]]
+
+    def manifest(self, label: str, profile: Profile) -> Manifest:
+        dataset, protocol, rules = self.dataset, self.protocol, asdict(self.dataset.benchmark.rules)
+        by_rule = 1 if profile.deterministic or protocol.max_repetitions == 1 else f"up to {protocol.max_repetitions}"
+        identity: dict[str, Any] = profile.identity | {
+            "seed": self.seed,
+            "repetitions": self.repetitions or by_rule,
+            "protocol": protocol.settings(),
+            "rules": {key: value for key, value in rules.items() if key != "eao_interval"},
+        }
+        return Manifest(
+            label, dataset.benchmark.name, protocol.name, protocol.experiment, rules, dataset.catalog,
+            dataset.total_sequences, identity, self.max_frames, str(dataset.root) if dataset.root else None,
+            dataset.is_own_data, batched=profile.batch_size > 1, requested=sorted([*self.lengths, *self.problems]),
+            inputs=profile.inputs,
+        )  # fmt: skip
+
+    @property
+    def annotations_digest(self) -> str:
+        return _digest("".join(sorted(self._digests.values())))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

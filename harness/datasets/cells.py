@@ -18,12 +18,13 @@ class BadLine(ValueError):
 def split_cells(line: str, decimal_comma: bool = False) -> list[str]:
     """The cells, unquoted, without the empty ones at the end."""
     line = line.strip().replace("\N{MINUS SIGN}", "-")
+    line = DECIMAL_COMMA.sub(".", line) if decimal_comma else line
     if '"' in line or "'" in line:
         whole = _QUOTED_ROW.fullmatch(line)
         line = whole[1] if whole else _QUOTED.sub(_unquoted, line)
     if line[:1] + line.rstrip(",; ")[-1:] in ("[]", "()"):
         line = line.rstrip(",; ")[1:-1]
-    line = (DECIMAL_COMMA.sub(".", line) if decimal_comma else line).rstrip(",; \t").strip()
+    line = line.rstrip(",; \t").strip()
     return _SEPARATOR.split(line) if line else []
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import shutil
-import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from filelock import FileLock
 from harness.datasets.archives import MAX_UNPACKED_BYTES, unpack
 from harness.datasets.benchmark import Benchmark
 from harness.datasets.dataset import Dataset, match_names
-from harness.datasets.sources import Archive, Parcel, Source
+from harness.datasets.sources import Parcel, Source
 from harness.datasets.transfer import Unreachable, download, shown
 from harness.descriptions import resolve
 from harness.errors import HarnessError, UsageError
@@ -70,7 +69,9 @@ def _download_parcels(benchmark: Benchmark, root: Path, parcels: list[Parcel]) -
 
 
 def _download_parcel(benchmark: Benchmark, root: Path, parcel: Parcel, scratch: Path) -> None:
-    files = [_download_archive(archive, scratch) for archive in parcel.archives]
+    files = [scratch / f"{hashlib.sha256(repr(item).encode()).hexdigest()[:32]}.zip" for item in parcel.archives]
+    for archive, file in zip(parcel.archives, files, strict=True):
+        download(archive.url, file, MAX_UNPACKED_BYTES, archive.checksum)
     staged = scratch / "unpacked" / parcel.folder
     shutil.rmtree(staged.parent, ignore_errors=True)  # left by a process that was killed
     try:
@@ -88,12 +89,3 @@ def _download_parcel(benchmark: Benchmark, root: Path, parcel: Parcel, scratch: 
         shutil.rmtree(staged.parent, ignore_errors=True)
         for file in files:
             file.unlink(missing_ok=True)
-
-
-def _download_archive(archive: Archive, scratch: Path) -> Path:
-    file = scratch / f"{hashlib.sha256(repr(archive).encode()).hexdigest()[:32]}.zip"
-    download(archive.url, file, MAX_UNPACKED_BYTES, archive.checksum)
-    # A server that states no length can break off unnoticed.
-    if not zipfile.is_zipfile(file):
-        download(archive.url, file, MAX_UNPACKED_BYTES, archive.checksum)
-    return file

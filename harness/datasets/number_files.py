@@ -19,7 +19,6 @@ MAX_CELLS = 50_000_000
 
 _CLEAN_BYTES = b"0123456789.,-+\neENnAa"
 _BLANKS_TO_COMMAS = bytes.maketrans(b" \t", b",,")
-_THOUSANDS = re.compile(r"(?<![\d.,])-?[1-9],\d{3}(?![\d.,])")
 Fits = Callable[[int], bool]
 
 
@@ -156,19 +155,26 @@ def _has_decimal_commas(path: Path, lines: dict[int, str], fits: Fits) -> bool:
     """Whether commas between digits mark decimals, as they can where other separators part the cells."""
     doubtful = {number: line for number, line in lines.items() if DECIMAL_COMMA.search(line)}
     as_decimals = {number: split_cells(line, decimal_comma=True) for number, line in doubtful.items()}
-    if not doubtful or not all(
-        fits(len(cells)) and all(c.count(".") < 2 for c in cells) for cells in as_decimals.values()
-    ):
-        return False
-    first = next(iter(doubtful))
-    spaced = [re.sub(r"[\"']", " ", line) for line in doubtful.values()]
-    if not any(DECIMAL_COMMA.search(_THOUSANDS.sub("", line)) for line in spaced):
-        raise _refusal(path, first, "a comma may mark thousands or decimals. Write 1234 or 1.234")
     as_separators = {number: split_cells(line) for number, line in doubtful.items()}
-    if as_separators == as_decimals or not all(fits(len(cells)) for cells in as_separators.values()):
-        return True
-    # Both readings have a fitting count. Corners come in pairs, and no whole number starts with 0.
-    is_in_pairs = all(len(as_separators[number]) == 2 * len(as_decimals[number]) for number in doubtful)
-    if is_in_pairs and not any(re.search(r",0\d", line) for line in spaced):
-        raise _refusal(path, first, "these may be decimal commas or a polygon's corners. Write decimals with a point")
+    is_in_pairs = {number: len(as_separators[number]) == 2 * len(as_decimals[number]) for number in doubtful}
+    if not all(fits(len(cells)) and all(cell.count(".") < 2 for cell in cells) for cells in as_decimals.values()):
+        for number, cells in as_decimals.items():
+            if len(cells) == 4 < len(as_separators[number]) and not is_in_pairs[number]:
+                raise _refusal(path, number, "commas mark decimals here, but not throughout. Write 1234.5")
+        _check_not_thousands(path, doubtful, r'"(-?\d+,\d+)"')
+        return False
+    _check_not_thousands(path, doubtful, r"\d+,\d+")
+    # Both readings may have a fitting count. But corners come in pairs, and no whole number starts with 0.
+    could_be_corners = all(is_in_pairs[number] and fits(len(cells)) for number, cells in as_separators.items())
+    if doubtful and could_be_corners and not any(re.search(r",0\d", line) for line in doubtful.values()):
+        cause = "these may be decimal commas or a polygon's corners. Write decimals with a point"
+        raise _refusal(path, min(doubtful), cause)
     return True
+
+
+def _check_not_thousands(path: Path, lines: dict[int, str], with_comma: str) -> None:
+    found = [(number, cell) for number, line in lines.items() for cell in re.findall(with_comma, line)]
+    if found and all(re.fullmatch(r"-?[1-9],\d{3}", cell) for _, cell in found):
+        raise _refusal(
+            path, found[0][0], f"the comma in {found[0][1]} may mark thousands or decimals. Remove it, or write a point"
+        )

@@ -1,5 +1,6 @@
 """The one reader and writer of text files with a region, a code or a number on each line."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -93,7 +94,9 @@ def _split_decimals(file: NumberFile) -> np.ndarray:
     if 2 * doubtful.sum() > is_polygon.sum():
         lines = file.text.split("\n")
         written = [lines[number - 1] for number in file.line_numbers]
-        doubtful &= np.array(["," in line and "." not in line for line in written]) & ~_is_rotated_box(rows)
+        doubtful &= np.array(["," in line and not re.search("[.nN]", line) for line in written]) & ~_is_rotated_box(
+            rows
+        )
         doubtful &= np.nansum(np.abs(numbers), axis=1) > 0
     return doubtful & (2 * doubtful.sum() > is_polygon.sum())
 
@@ -103,7 +106,7 @@ def _is_rotated_box(rows: Regions) -> np.ndarray:
     a, b, c, d = rows.corners[:, :4].transpose(1, 0, 2)
     with np.errstate(invalid="ignore", over="ignore"):
         one, other, apart = (np.linalg.norm(line, axis=1) for line in (c - a, d - b, (a + c - b - d) / 2))
-        slack = np.maximum(one, other) / 4 + 2
+        slack = np.maximum(one, other) / 8 + 2
         return (
             (rows.counts == 8) & (apart < slack) & (abs(one - other) < slack) & (rows.corners[..., 1].max(axis=1) > 9)
         )

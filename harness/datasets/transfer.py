@@ -43,7 +43,11 @@ def _transfer(url: str, path: Path, limit: int) -> None:
     furthest, pauses = _size(path), iter(RETRY_SECONDS)
     while True:
         try:
-            return _attempt(url, path, limit)
+            # Where the server states no end, only asking for more shows whether it broke off.
+            if _attempt(url, path, limit) or _size(path) <= furthest:
+                return
+            furthest = _size(path)
+            continue
         except _PASSING_TROUBLE as error:
             cause = "the connection broke off" if _size(path) else "no connection"
             cause = "its certificate is not trusted" if isinstance(error, requests.exceptions.SSLError) else cause
@@ -61,13 +65,14 @@ def _transfer(url: str, path: Path, limit: int) -> None:
         time.sleep(pause)
 
 
-def _attempt(url: str, path: Path, limit: int) -> None:
+def _attempt(url: str, path: Path, limit: int) -> bool:
+    """True if the file is surely whole."""
     done = _size(path)
     headers = {"User-Agent": f"tracking-harness/{VERSION}", "Accept-Encoding": "identity"}
     headers |= {"Range": f"bytes={done}-"} if done else {}
     with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
         if done and response.status_code == 416:  # nothing lies beyond what is here
-            return
+            return True
         response.raise_for_status()
         if not response.headers.get("Content-Range", "").startswith(f"bytes {done}-"):
             done = 0
@@ -80,7 +85,7 @@ def _attempt(url: str, path: Path, limit: int) -> None:
                     break
                 progress.advance(bar, file.write(chunk))
             else:
-                return
+                return total is not None or "Transfer-Encoding" in response.headers
     path.unlink()
     raise HarnessError(f"{shown(url)} is over the limit of {limit >> 20:,} MB.")
 

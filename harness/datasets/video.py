@@ -95,7 +95,7 @@ class VideoFrames(Frames):
         with self._opened() as (container, stream):
             frames = container.decode(stream)
             if (first := next(frames, None)) is None:
-                raise HarnessError(f"{self.path} has no frames.")
+                raise HarnessError(f"{self.path} is not a whole video: it has no frames.")
             height, width = _upright(first).shape[:2]
             fps = float(stream.average_rate or stream.guessed_rate or 0) or None
             is_timed = first.pts is not None and _TIMED_CONTAINERS & set(container.format.name.split(","))

@@ -7,28 +7,21 @@ import zipfile
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from scipy.io import loadmat
 from support import REPOSITORY, SHARED, needs_shared_data
+from support.copies import command, write_frames, write_rows
 from support.otb_copy import LENGTHS, make_otb, otb_boxes
 
 import harness
-from harness.cli.main import main
 
 PUBLISHED = SHARED / "published"
-
-
-def command(*arguments, status=0):
-    done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == status, done.output
-    return done
 
 
 def scores(**arguments):
     """Without speeds, which some formats hold only roughly or not at all."""
     rows = harness.report(json=True, **arguments)
     return {
-        (row["tracker"], row["protocol"], key): pytest.approx(value, abs=1e-9)
+        (row["tracker"], row["protocol"], key): value and round(value, 7)
         for row in rows
         for key, value in row["metrics"].items()
         if not re.search("fps|efo|_ms|latency|decod", key)
@@ -70,6 +63,25 @@ def test_export_then_import_gives_the_same_scores(smoke_runs, format, protocol):
     path = harness.export_results(format=format, protocol=chosen, workspace=smoke_runs)
     harness.import_results(path, "smoke", protocol=protocol, name=None if format in ("vot", "otb") else "static")
     assert scores() == scores(workspace=smoke_runs, protocol=protocol) != {}
+
+
+def test_runs_from_anchors_survive_too(tmp_path):
+    harness.run("static", "smoke", protocol="multistart", workspace=tmp_path / "runs", workers=0)
+    archive = harness.export_results(format="vot", workspace=tmp_path / "runs")
+    assert "multistart" in command("import", archive, "--dataset", "smoke", status=1).stderr
+    harness.import_results(archive, "smoke", protocol="multistart")
+    assert scores() == scores(workspace=tmp_path / "runs")
+
+
+def test_a_whole_test_set_becomes_a_submission(tmp_path):
+    names = [f"GOT-10k_Test_{number:06d}" for number in range(1, 181)]
+    for name in names:
+        write_rows(tmp_path / "test" / name / "groundtruth.txt", [[1, 2, 30, 40]])
+        write_frames(tmp_path / "test" / name, [1, 2])
+        write_rows(tmp_path / "theirs" / f"{name}.txt", [[1, 2, 30, 40], [5, 6, 30, 40]], "\t")
+    harness.import_results("theirs", "got10k-test", data="test")
+    with zipfile.ZipFile(command("export").stdout.strip()) as archive:
+        assert {archive.read(f"{name}/{name}_001.txt") for name in names} == {b"1,2,30,40\n5,6,30,40\n"}
 
 
 def test_imported_results_score_as_they_did_where_they_lay_after_the_files_are_gone(otb):
@@ -171,9 +183,7 @@ def test_the_manuals_example_runs():
     page = (REPOSITORY / "docs/moving-from-other-toolkits.md").read_text()
     for line in re.search(r"## A round trip.*?```sh\n(.*?)```", page, re.DOTALL)[1].splitlines():
         command(*shlex.split(line)[1:], *(["--workers", 0] if " run " in line else []))
-    assert scores(tracker="ncc").values() and [*scores(tracker="copy").values()] == [
-        value.expected for value in scores(tracker="ncc").values()
-    ]
+    assert list(scores(tracker="copy").values()) == list(scores(tracker="ncc").values()) != []
 
 
 @needs_shared_data

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.datasets.region_files import format_column, format_regions, read_column, read_regions, read_text
+from harness.datasets.region_files import format_column, format_regions, read_column, read_regions, read_rows, read_text
 from harness.datasets.sequence import name_key
 from harness.errors import HarnessError
 from harness.geometry.regions import Regions
@@ -74,14 +74,18 @@ def _shared_times(folder: Path, names: list[str], files: dict[str, str]) -> dict
     name = f"{next(iter(files.values()), '').rpartition('_')[0]}_time.txt"
     if name not in names:
         return {}
+    keys = [key for key in files if int(key) > 0]
     try:
-        lines = read_text(folder / name).splitlines()
-        keys = [key for key in files if 0 < int(key) <= lines[0].count(",") + 1]
-        columns = np.loadtxt(lines, delimiter=",", usecols=[int(key) - 1 for key in keys], ndmin=2)
-    except (HarnessError, ValueError, IndexError):
-        log.warning("Left out: %s is not a table of times.", folder / name)
+        try:  # the unused columns would cost more to parse than the boxes do
+            lines = read_text(folder / name).splitlines() or [","]
+            table = np.loadtxt(lines, delimiter=",", usecols=[int(key) - 1 for key in keys], ndmin=2)
+            return dict(zip(keys, table.T, strict=True))
+        except ValueError:
+            table = read_rows(folder / name).numbers
+            return {key: table[:, int(key) - 1] for key in keys if int(key) <= table.shape[1]}
+    except HarnessError as error:
+        log.warning("Left out: %s", error)
         return {}
-    return dict(zip(keys, columns.T, strict=False))
 
 
 def read_values(path: Path) -> np.ndarray:
@@ -96,9 +100,10 @@ def read_values(path: Path) -> np.ndarray:
 def with_values(key: str, regions: Regions, columns: dict[str, np.ndarray], origin: Path) -> Trajectory:
     """A trajectory with those of the columns that can be lined up with its frames."""
     rows = len(regions)
-    values = {
-        name: numbers[:rows]
-        for name, numbers in columns.items()
-        if len(numbers) == rows or (len(numbers) > rows and np.isnan(numbers[rows:]).all())
-    }
+    values = {}
+    for name, numbers in columns.items():
+        if len(numbers) == rows or (len(numbers) > rows and np.isnan(numbers[rows:]).all()):
+            values[name] = numbers[:rows]
+        elif len(numbers):
+            log.warning("Left out: %s has %d rows, but its %s file has %d.", origin, rows, name, len(numbers))
     return Trajectory(key, regions, values.pop("time", None), values, str(origin))

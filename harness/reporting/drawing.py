@@ -56,7 +56,7 @@ def _figure(chart: Chart) -> Figure:
     axes = figure.add_axes((0, 0, 1, 1))
     if chart.is_x_logarithmic:
         axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(lambda x, _: f"{x:g}" if x < 10_000 else ticker.EngFormatter(sep="")(x))
+        axes.xaxis.set_major_formatter(lambda x, _: f"{x:g}" if x < 1000 else ticker.EngFormatter(sep="")(x))
         axes.xaxis.set_minor_locator(ticker.NullLocator())
     for axis in [axes.yaxis] if chart.is_x_logarithmic else [axes.xaxis, axes.yaxis]:
         axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -77,9 +77,9 @@ def _figure(chart: Chart) -> Figure:
     subtitle = textwrap.fill(chart.subtitle, 72)
     above: dict[str, Any] = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
     axes.annotate(subtitle, xytext=(0, 6), size=7.5, color="#444444", **above)
-    axes.annotate(chart.title, xytext=(0, 18 + 9 * subtitle.count("\n")), size=9.5, weight="bold", **above)
+    axes.annotate(chart.title, xytext=(0, 18 + 9 * subtitle.count("\n")), size=10.5, **above)
     if chart.footnote:
-        below = above | {"xy": (0, 0), "va": "top"}
+        below: dict[str, Any] = above | {"xy": (0, 0), "va": "top"}
         axes.annotate(textwrap.fill(chart.footnote, 72), xytext=(0, -35), size=6.5, color="#444444", **below)
     return figure
 
@@ -110,7 +110,9 @@ def _curves(axes: Axes, chart: Chart) -> None:
         on_top = 3 - rank / len(chart.series)
         axes.plot(series.x, series.y, color=series.style.colour, ls=dashes, lw=width, zorder=on_top, clip_on=False)
     if chart.band:
-        axes.axvspan(*chart.band, facecolor="#ececec", edgecolor="#cccccc", lw=0.5, zorder=0)
+        axes.axvspan(
+            chart.band[0] - 0.5, chart.band[1] + 0.5, facecolor="#ececec", edgecolor="#cccccc", lw=0.5, zorder=0
+        )
     axes.margins(x=0)
     if _are_shares(np.concatenate([series.y for series in chart.series])):
         axes.set_ylim(0, 1)

@@ -2,7 +2,9 @@
 
 import contextlib
 import hashlib
+import itertools
 import json
+import logging
 import re
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -18,6 +20,7 @@ from harness.reporting.tables import tables
 from harness.results.workspace import Workspace
 from harness.scoring.board import Board
 
+log = logging.getLogger(__name__)
 _LEDGER = ".written.json"
 
 
@@ -40,7 +43,8 @@ def write_report(boards: list[Board], workspace: Workspace, omissions: list[str]
     contents["scores.json"] = json.dumps(rows).encode()
     contents["index.html"] = page(sections, styles, omissions, with_pictures).encode()
     root = workspace.root / "reports"
-    _replace_contents(root, contents)
+    with files.locked(root):
+        _replace_contents(root, contents)
     return root / "index.html"
 
 
@@ -49,6 +53,7 @@ def _folder_name(board: Board) -> str:
     entry = score.entry
     parts = [
         entry.dataset,
+        entry.is_own_data and Path(entry.data or "").name,
         entry.protocol.name,
         not entry.has_own_overlap and entry.rules.overlap,
         len(score.evidence) != entry.total_sequences and f"{len(score.evidence)}-of-{entry.total_sequences}",
@@ -73,8 +78,14 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def _set_aside(path: Path) -> None:
+    names = (path.with_stem(f"{path.stem}.edited-{number}") for number in itertools.count(1))
+    kept = path.rename(next(name for name in names if not name.exists()))
+    log.warning("%s had been changed, and is kept as %s.", path, kept.name)
+
+
 def _replace_contents(root: Path, contents: Mapping[str, bytes]) -> None:
-    """Only a file that a report wrote, and that nobody has changed since, is ever deleted."""
+    """Only a file that a report wrote, and that nobody has changed since, is ever deleted or overwritten."""
     try:
         earlier = json.loads((root / _LEDGER).read_text(encoding="utf-8"))
     except (OSError, ValueError):
@@ -87,6 +98,11 @@ def _replace_contents(root: Path, contents: Mapping[str, bytes]) -> None:
         files.write_text(root / _LEDGER, json.dumps(earlier | digests))
         for name in contents:
             (root / name).parent.mkdir(exist_ok=True)
+            if (root / name).is_file() and _digest((root / name).read_bytes()) not in (
+                earlier.get(name),
+                digests[name],
+            ):
+                _set_aside(root / name)
             (Path(scratch) / name.replace("/", "_")).replace(root / name)
     for path in list(root.glob("*/*")):
         name = path.relative_to(root).as_posix()

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from harness.reporting.tables import Cell, Row, Table
 
 _ROWS_ON_A_PAGE = 40
+_CELLS_IN_A_COLUMN = 8
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -35,7 +36,7 @@ def _latex_row(row: Row) -> str:
 
 
 def _latex_heading(heading: str) -> str:
-    lines = [_latex(line) for line in textwrap.wrap(heading, 10, break_long_words=False)]
+    lines = [_latex(line) for line in textwrap.wrap(heading, 11, break_long_words=False)]
     return r"\shortstack{" + r"\\".join(lines) + "}" if len(lines) > 1 else "".join(lines)
 
 
@@ -50,11 +51,12 @@ def as_latex(table: Table) -> str:
     if len(table.rows) > _ROWS_ON_A_PAGE:
         start = [r"% Needs \usepackage{booktabs,longtable}", rf"\begin{{longtable}}{{{columns}}}", caption + r" \\"]
         return "\n".join([*start, *head, r"\endhead", *body, r"\end{longtable}", ""])
+    kind = "table*" if len(table.headings) > _CELLS_IN_A_COLUMN else "table"
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs,graphicx}", r"\begin{table}", r"\centering", caption, r"\smallskip",
+            r"% Needs \usepackage{booktabs,graphicx}", rf"\begin{{{kind}}}", r"\centering", caption, r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%", rf"\begin{{tabular}}{{{columns}}}",
-            *head, *body, r"\end{tabular}}", r"\end{table}", "",
+            *head, *body, r"\end{tabular}}", rf"\end{{{kind}}}", "",
         ]
     )  # fmt: skip
 

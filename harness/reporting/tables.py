@@ -52,7 +52,7 @@ def formatted(metric: Metric, value: float | None) -> str:
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     is_coarse = metric.is_total or abs(value) >= (1 if metric.name in SPEEDS else 100)
-    return f"{value:.{1 if is_coarse else 3}f}"
+    return f"{value:.{0 if abs(value) >= 1000 else 1 if is_coarse else 3}f}"
 
 
 def formatted_interval(score: Score, metric: Metric) -> str:
@@ -84,7 +84,7 @@ def leaderboard(board: Board) -> Table:
         )
     notes = board.notes + reference_notes(quoted)
     if board.has_foreign_times or any("fps" in item.scores for item in quoted):
-        notes.append("Speeds of quoted and outside results are from their authors' machines.")
+        notes.append("Speeds that were not measured here are from their authors' machines.")
     return Table("leaderboard", board.title, ["Tracker", *map(board.heading, board.columns)], rows, notes)
 
 

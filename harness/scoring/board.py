@@ -13,7 +13,7 @@ from harness.metrics.metric import Metric
 from harness.scoring.measurement import SIDE_TIMES, SPEEDS
 from harness.scoring.score import Score
 from harness.scoring.statistics import ERROR_RATE, holm, paired_p
-from harness.scoring.wording import listed
+from harness.scoring.wording import listed, span
 
 
 class Comparison(NamedTuple):
@@ -57,7 +57,8 @@ class Board:
         lengths = self.typical.eao_lengths
         if metric.name != "eao" or not (lengths and self.typical.eao_note):
             return metric.summary
-        return f"{metric.summary} ({'cut to' if self.typical.is_eao_cut else 'lengths'} {lengths[0]}-{lengths[-1]})"
+        opening = "cut to" if self.typical.is_eao_cut else "lengths" if len(lengths) > 1 else "length"
+        return f"{metric.summary} ({opening} {span(lengths)})"
 
     @property
     def notes(self) -> list[str]:

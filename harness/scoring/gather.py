@@ -36,16 +36,17 @@ def gather(
     dataset: str | None = None,
     data: str | Path | None = None,
     protocol: str | None = None,
-    results: Iterable[str | Path] = (),
-    trackers: Iterable[str] = (),
-    sequences: Iterable[str] | None = None,
+    results: str | Path | Iterable[str | Path] = (),
+    trackers: str | Iterable[str] = (),
+    sequences: str | Iterable[str] | None = None,
     common: bool = False,
     overlap: str | None = None,
     omissions: Omissions | None = None,
 ) -> list[Entry]:
     """The arguments are those of `harness report`. Without `omissions` to record it in, an error is raised."""
-    folders = list(dict.fromkeys(Path(folder).expanduser().resolve() for folder in results))
-    labels = list(trackers)
+    given = [results] if isinstance(results, str | Path) else results
+    folders = list(dict.fromkeys(Path(folder).expanduser().resolve() for folder in given))
+    labels = [trackers] if isinstance(trackers, str) else list(trackers)
     if (folders or data) and not dataset:
         raise UsageError("--results and --data need --dataset.")
     if overlap and overlap not in OVERLAP_RULES:
@@ -80,7 +81,7 @@ def gather(
     entries = _stored_entries([item for item in stored if item.manifest.label in (labels or known)], place, left_out)
     entries += [entry for entry in foreign if entry.tracker in (labels or known)]
     if sequences is not None and entries:
-        entries = _on_sequences(entries, sequences, left_out)
+        entries = _on_sequences(entries, sequences.split(",") if isinstance(sequences, str) else sequences, left_out)
     if (left_out.errors and not omissions) or not entries:
         raise HarnessError([*left_out.errors, *left_out.empty][0])
     if common:

@@ -17,7 +17,7 @@ from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
 from harness.scoring.measurement import SPEEDS, Measurement, Values, number, values_of
 from harness.scoring.statistics import interval
-from harness.scoring.wording import counted
+from harness.scoring.wording import counted, span
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ class Score:
         if "eao" not in measured or lengths == self.eao_lengths:
             return Subset(size, measured, None)
         eao = self._measure(measured["eao"].metric, [replace(item, eao_lengths=lengths) for item in evidence])
-        caveat = f"EAO cut to lengths {lengths[0]}-{lengths[-1]}" if lengths else "too short for EAO"
+        caveat = f"EAO cut to lengths {span(lengths)}" if lengths else "too short for EAO"
         return Subset(size, measured | {"eao": eao}, caveat)
 
     @property
@@ -230,9 +230,9 @@ class Score:
         if not lengths:
             return f"No EAO: it needs lengths {low}-{high}, and the sequences are shorter."
         if self.entry.rules.eao_interval is None:
-            return f"EAO over lengths {low}-{high}, derived from these sequences."
+            return f"EAO over length{'s' * (high > low)} {span(lengths)}, derived from these sequences."
         if self.is_eao_cut:
-            return f"EAO cut to lengths {low}-{lengths[-1]}: not the benchmark's EAO, which is over {low}-{high}."
+            return f"EAO cut to lengths {span(lengths)}: not the benchmark's EAO, which is over {low}-{high}."
         return None
 
     @property

@@ -89,6 +89,8 @@ def test_stale_files_go_and_the_users_own_stay(workspace, charts):
     assert all(path.read_text() == "mine" for path in own)
     assert sorted((reports / "toy-reset").iterdir()) == sorted(own[1:])
     assert not (reports / "toy-reset-first-9").exists()
+    assert "kept as leaderboard.edited-1.tex" in report().err
+    assert [path.read_text() for path in reports.rglob("*.edited-*")] == ["mine"]
 
 
 def test_a_report_that_fails_leaves_the_last_one_whole(workspace, charts, monkeypatch):

@@ -140,7 +140,7 @@ function openSequence(board, sequence, chosen) {
     const pictured = run.failures.filter((failure) => "picture" in failure);
     return html(
       "div", { class: "run" },
-      html("h4", {}, swatch(tracker), tracker.label, html("span", {}, marks + (run.count > 1 ? ` in the first of ${run.count} runs` : ""))),
+      html("h4", {}, swatch(tracker), tracker.label, html("span", {}, marks + (run.count > 1 ? ` in one of ${run.count} runs` : ""))),
       trace(sequence, { name: "overlap", levels: run.levels, low: 0, high: 1 }, tracker, 68, run.failures),
       Object.entries(run.values).map(([name, value]) => trace(sequence, { name, ...value }, tracker, 44)),
       html("div", { class: "pictures" }, pictured.map((failure) => picture(board, sequence, failure, tracker))),

@@ -123,6 +123,21 @@ def test_vast_coordinates_neither_allocate_nor_overflow(rule, size, far):
 
 
 @pytest.mark.parametrize("size", [SIZE, None])
+@pytest.mark.parametrize("rule", OVERLAP_RULES)
+def test_tangles_of_near_and_vast_corners_are_measured(rule, size):
+    random = np.random.default_rng(1)
+    values = [*[0, 10, 25.5, 60] * 5, -1e12, 1e12, 1e300, -1e300, 1e-300]
+    tangles = Regions.of(random.choice(values, random.choice([6, 8, 10])).tolist() for _ in range(1000))
+    overlaps = overlap(tangles, Regions.of(rows(1, 1000, *ANY)), rule, size)
+    assert ((overlaps >= 0) & (overlaps <= 1)).all()
+
+
+def test_a_spike_adds_no_area():
+    spiked = (10, 10, 30, 10, 30, 30, 150, 30, 10, 30)
+    assert [one(spiked, other, "exact") for other in ((10, 10, 20, 10), (200, 0, 220, 0, 200, 9))] == [0.5, 0]
+
+
+@pytest.mark.parametrize("size", [SIZE, None])
 def test_clear_overlap_is_overlap_by_every_rule(size):
     first, second = (Regions.of(rows(seed, 12_000, *ANY, box, rotated)) for seed in (9, 10))
     is_clear = np.array([clearly_overlap(first.region(i), second.region(i), size) for i in range(len(first))])

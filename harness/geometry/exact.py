@@ -7,6 +7,8 @@ from harness.geometry.regions import Regions
 Size = tuple[int, int]
 FAR = 1e30
 """Coordinates are cut to this, so that areas stay finite and single precision holds them."""
+_FAR_CORNER = 1e8
+"""Polygons are cut sooner, as GEOS cannot untangle one whose corners differ by many more digits."""
 
 
 def exact_overlap(first: Regions, second: Regions, limit: Size | None) -> np.ndarray:
@@ -40,7 +42,14 @@ def _of_boxes(first: np.ndarray, second: np.ndarray, limit: Size | None) -> np.n
 def _of_polygons(first: np.ndarray, second: np.ndarray, limit: Size | None) -> np.ndarray:
     import shapely
 
-    a, b = (shapely.make_valid(shapely.polygons(np.clip(corners, -FAR, FAR))) for corners in (first, second))
+    def only_areas(shapes: np.ndarray) -> np.ndarray:
+        """Untangling and clipping can leave stray lines beside an area, and GEOS fails on some such mixtures."""
+        is_mixed = shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION
+        shapes[is_mixed] = shapely.buffer(shapes[is_mixed], 0)
+        return shapes
+
+    outlines = (shapely.polygons(np.clip(corners, -_FAR_CORNER, _FAR_CORNER)) for corners in (first, second))
+    a, b = (only_areas(shapely.make_valid(shapes)) for shapes in outlines)
     if limit:
-        a, b = (shapely.intersection(shapes, shapely.box(0, 0, *limit)) for shapes in (a, b))
+        a, b = (only_areas(shapely.intersection(shapes, shapely.box(0, 0, *limit))) for shapes in (a, b))
     return ratio_of_union(shapely.area(shapely.intersection(a, b)), shapely.area(a), shapely.area(b))

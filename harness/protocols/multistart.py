@@ -34,7 +34,7 @@ class MultiStart(OnePass):
 
     def note(self, sequences: list[Sequence]) -> str | None:
         if count := sum("anchor" not in sequence.values for sequence in sequences):
-            return f"Anchors placed every {ANCHOR_SPACING} frames in the {count} sequences that have none."
+            return f"Anchors placed every {ANCHOR_SPACING} frames, as {count} of the sequences came with none."
         return None
 
     def starts(self, sequence: Sequence) -> list[Start]:

@@ -35,9 +35,13 @@ class Frames(ABC):
         """The frame rate, if the files say."""
         return None
 
+    def path(self, index: int) -> Path | None:
+        """The frame's own file, if it has one."""
+        return None
+
     def describe(self, index: int) -> str:
         """How a message names this frame."""
-        return f"frame {index + 1}"
+        return str(self.path(index) or f"frame {index + 1}")
 
     def size(self) -> tuple[int, int]:
         height, width = self.read(0).shape[:2]
@@ -74,17 +78,17 @@ class ImageFiles(Frames):
         return len(self.names)
 
     def read(self, index: int) -> np.ndarray:
-        return self._of_usual_size(read_image(self.folder / self.names[index]), index)
+        return self._of_usual_size(read_image(self.path(index)), index)
 
-    def describe(self, index: int) -> str:
-        return str(self.folder / self.names[index])
+    def path(self, index: int) -> Path:
+        return self.folder / self.names[index]
 
     def size(self) -> tuple[int, int]:
         return self._size
 
     @cached_property
     def _size(self) -> tuple[int, int]:
-        return image_size(self.folder / self.names[0])
+        return image_size(self.path(0))
 
 
 def numbered_images(folder: Path) -> dict[int, str]:

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from itertools import groupby
 
 from harness.datasets.cells import BadLine, is_number, split_cells, to_number
 
 _COMMENT = re.compile(r"\s*\"?(#(?!N/A|[A-Z/0]+[!?])|%|//)")  # a spreadsheet's #VALUE! is no comment
+_ASIDES = re.compile(r"\(\w*( \w+)?\)|\[\w*\]|\"|^\W*[#%/]+")  # units, quotes, a comment's mark
 _ROLES = {
     "frame": r"(frame|image|img)(no|nr|num|number|id|idx|index)?|index|idx",
     "w": r"w|width",
@@ -16,7 +18,7 @@ _ROLES = {
     "bottom": r"bottom|b|ymax|maxy|ybr|bry|bottomrighty|ybottomright|ybottom|bottomy",
     "cx": r"cx|xc|xcent(er|re)|cent(er|re)x",
     "cy": r"cy|yc|ycent(er|re)|cent(er|re)y",
-    "angle": r"angle|theta|rotation|rot|a",
+    "angle": r"angle|theta|rotation|rot",
 }
 _BOX_FORMS = (("x", "y", "w", "h"), ("x", "y", "right", "bottom"), ("cx", "cy", "w", "h"))
 _SPELLED_OUT = {"xywh": "x y w h", "xyxy": "x1 y1 x2 y2", "ltrb": "x1 y1 x2 y2", "cxcywh": "cx cy w h"}
@@ -63,25 +65,35 @@ class Columns:
         return numbers
 
 
-def named_columns(caption: str) -> Columns | None:
+def named_columns(caption: str, first_row: str = "") -> Columns | None:
     """None if the line does not name coordinates. Raises `BadLine` if it names some, but no region."""
-    # `# format: x y w h`, or `x (px), y (px), ...`
-    text = re.sub(r"\(\w*\)|\[\w*\]|\"|^\W*[#%/]+", "", caption).strip(" ")
+    text = re.sub(r"\w+", lambda word: _SPELLED_OUT.get(word[0].lower(), word[0]), caption)
+    text = _ASIDES.sub("", text).strip(" ")
     cells = [cell.strip() for cell in re.split(r"[,;\t]", text)]
-    roles = [_role(cell) for cell in cells]
-    if not (is_header := sum(map(bool, roles)) >= 2 and _has_first_coordinate(roles)):
-        text = re.sub(r"\w+", lambda word: _SPELLED_OUT.get(word[0].lower(), word[0]), text.rpartition(":")[2])
-        cells = re.findall(r"[\w-]+", text)
-        roles = [_role(cell) for cell in cells]
-    if sum(role not in ("", "frame", "angle") for role in roles) < (2 if is_header else 3):
+    words = re.findall(r"[\w-]+|[(=:]", text)
+    # In a sentence, the columns are the longest unbroken run of their names.
+    run = max(
+        (list(group) for known, group in groupby(words, lambda word: bool(_role(word))) if known), key=len, default=[]
+    )
+    if _coordinates(cells) >= max(_coordinates(run), 2) and "(" not in text:
+        columns = _columns(cells)
+    elif _coordinates(run) >= 3:
+        widths = {len(split_cells(first_row, decimal_comma)) for decimal_comma in (False, True)}
+        readings = [run, [word for word in run if _role(word) != "frame"], words]
+        columns = _columns(next((names for names in readings if len(names) in widths), run))
+    else:
         return None
-    if not is_header and (is_comment(caption) or "," in caption):  # a sentence: its other words name no column
-        cells, roles = [cell for cell in cells if _role(cell)], [role for role in roles if role]
-    return _columns(cells, roles)
+    if (
+        "cx" not in columns.form
+        and "cx" not in map(_role, cells)
+        and re.search(r"\bcent(er|re)", caption, re.IGNORECASE)
+    ):
+        raise BadLine("if x and y are the centre, name the columns cx,cy,w,h")
+    return columns
 
 
-def _has_first_coordinate(roles: list[str]) -> bool:
-    return any(role == "cx" or role.startswith("x") for role in roles)
+def _coordinates(names: list[str]) -> int:
+    return sum(_role(name) not in ("", "frame", "angle") for name in names)
 
 
 def _role(name: str) -> str:
@@ -91,7 +103,8 @@ def _role(name: str) -> str:
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, key)), "")
 
 
-def _columns(names: list[str], roles: list[str]) -> Columns:
+def _columns(names: list[str]) -> Columns:
+    roles = list(map(_role, names))
     numbered = [role for role in roles if role[1:].isdigit()]
     corners = sorted({int(role[1:]) for role in numbered})
     forms: tuple[tuple[str, ...], ...] = _BOX_FORMS

@@ -26,7 +26,7 @@ class Nfs240Layout(FolderPerSequence):
         return Path(f"{self._images(name)}.txt")
 
     def sequence(self, name: str) -> Sequence:
-        columns = named_columns("track x1 y1 x2 y2")
+        columns = named_columns("track,x1,y1,x2,y2")
         assert columns
         truth = read_truth(self.truth_file(name), polygons=False, columns=replace(columns, allows_more=True))
         images, step = len(numbered_images(self._images(name))), CAPTURE_RATE // self.rate

@@ -100,13 +100,11 @@ def _loose_rows(
 ) -> dict[int, list[float]]:
     number, rows = 0, {}
     try:
-        last_caption = 0
-        for number, line in lines.items():
-            if is_caption(line):
-                last_caption = number
-                columns = (named_columns(line) if fits and fits(4) else None) or columns
-            elif split_cells(line):
-                break
+        first = next((number for number, line in lines.items() if split_cells(line) and not is_caption(line)), 0)
+        captions = [number for number in range(1, first or len(lines) + 1) if is_caption(lines[number])]
+        for number in captions if fits and fits(4) else ():
+            columns = named_columns(lines[number], lines.get(first, "")) or columns
+        last_caption = max(captions, default=0)
         data = {
             number: line.partition(" #")[0]
             for number, line in lines.items()
@@ -164,6 +162,9 @@ def _has_decimal_commas(path: Path, lines: dict[int, str], fits: Fits) -> bool:
         _check_not_thousands(path, doubtful, r'"(-?\d+,\d+)"')
         return False
     _check_not_thousands(path, doubtful, r"\d+,\d+")
+    for number, line in lines.items() if doubtful else ():
+        if grouped := re.search(r"\b\d\.\d{3}\b", line):
+            raise _refusal(path, number, f"among decimal commas, the point in {grouped[0]} may mark thousands")
     # Both readings may have a fitting count. But corners come in pairs, and no whole number starts with 0.
     could_be_corners = all(is_in_pairs[number] and fits(len(cells)) for number, cells in as_separators.items())
     if doubtful and could_be_corners and not any(re.search(r",0\d", line) for line in doubtful.values()):

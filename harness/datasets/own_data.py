@@ -18,9 +18,9 @@ from harness.datasets.sequence import Sequence, name_key
 from harness.datasets.video import VIDEO_SUFFIXES, open_frames
 from harness.errors import HarnessError, unknown
 
-SETTINGS_FILE = "dataset.json"
+SETTINGS_FILE = "harness.json"
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
-_TRUTH_NAME = r"(groundtruth(rect)?|gt|annotations?|boxes)"
+_TRUTH_NAME = r"(ground_?truth(_?rect)?|gt|annotations?|boxes)"
 _NUMBERED_TARGET = re.compile(r"groundtruth(?:_rect)?\.(\d+)", re.IGNORECASE)
 
 
@@ -42,10 +42,12 @@ class OwnDataLayout(Layout):
             places[path.name].append(unnested(path))
         for path in entries(self.root, VIDEO_SUFFIXES):
             places[path.stem].append(path)
-        texts = entries(self.root, _TEXT_SUFFIXES)
+        beside = defaultdict(list)
+        for path in entries(self.root, _TEXT_SUFFIXES):
+            beside[path.stem if path.stem in places else _owner(path)].append(path)
         found: dict[str, _Found] = {}
         for name, paths in sorted(places.items()):
-            found |= _sequences(name, paths, [path for path in texts if _is_named_after(path, name)])
+            found |= _sequences(name, paths, beside[name])
         if any(item.truths for item in found.values()):
             return found
         itself = _sequences(self.root.name, [self.root], [])
@@ -59,9 +61,8 @@ class OwnDataLayout(Layout):
 
     @cached_property
     def _pixel_base(self) -> int:
-        # The folder above is looked at too, so that one sequence of a dataset is read as in the whole.
-        is_one_sequence = any(item.place == self.root for item in self._found.values())
-        folders = [self.root, self.root.parent] if is_one_sequence else [self.root]
+        # Also above, so that a part of a dataset is read as the whole is.
+        folders = [self.root, *self.root.parents[:2]]
         path = next((folder / SETTINGS_FILE for folder in folders if (folder / SETTINGS_FILE).exists()), None)
         return _read_pixel_base(path) if path else 0
 
@@ -96,14 +97,13 @@ def _sequences(name: str, places: list[Path], truths: list[Path]) -> dict[str, _
         return {}  # no sequence, though perhaps a folder of them
     if not truths:
         others = [path for path in texts if "readme" not in path.name.lower()]
-        truths = [path for path in others if _is_named_after(path, name) or path.stem == pictures[0].stem] or others
+        truths = [path for path in others if {path.stem, _owner(path)} & {name, pictures[0].stem}] or others
     return {name: _Found(place, pictures, truths)}
 
 
-def _is_named_after(path: Path, name: str) -> bool:
-    return path.stem == name or (
-        path.stem.startswith(name) and bool(re.fullmatch(_TRUTH_NAME, name_key(path.stem.removeprefix(name))))
-    )
+def _owner(path: Path) -> str:
+    """`clip` for `clip_gt.txt`."""
+    return re.sub(rf"[\W_]+{_TRUTH_NAME}$", "", path.stem, flags=re.IGNORECASE)
 
 
 def _only(paths: list[Path], role: str, if_none: str) -> Path:

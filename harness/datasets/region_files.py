@@ -91,25 +91,28 @@ def _split_decimals(file: NumberFile) -> np.ndarray:
     is_polygon = (rows.counts == 6) | (rows.counts == 8)
     numbers = rows.numbers[:, :8]
     doubtful = is_polygon & ~(numbers > np.floor(numbers)).any(axis=1)
-    if 2 * doubtful.sum() > is_polygon.sum():
-        lines = file.text.split("\n")
-        written = [lines[number - 1] for number in file.line_numbers]
-        doubtful &= np.array(["," in line and not re.search("[.nN]", line) for line in written]) & ~_is_rotated_box(
-            rows
-        )
-        doubtful &= np.nansum(np.abs(numbers), axis=1) > 0
+    for test in (_is_no_rotated_box, _has_only_commas):
+        if 2 * doubtful.sum() > is_polygon.sum():
+            doubtful &= test(file)
     return doubtful & (2 * doubtful.sum() > is_polygon.sum())
 
 
-def _is_rotated_box(rows: Regions) -> np.ndarray:
-    """Roughly: four corners whose diagonals are alike and halve each other, not all on the top edge."""
-    a, b, c, d = rows.corners[:, :4].transpose(1, 0, 2)
+def _has_only_commas(file: NumberFile) -> np.ndarray:
+    lines = file.text.split("\n")
+    written = (lines[number - 1] for number in file.line_numbers)
+    return np.array(["," in line and not re.search("[.nN]", line) and line.strip("0, ") != "" for line in written])
+
+
+def _is_no_rotated_box(file: NumberFile) -> np.ndarray:
+    """A rotated box has diagonals that are alike and halve each other, and y values that are not all one digit."""
+    x, y = file.rows.numbers[:, 0:8:2].T, file.rows.numbers[:, 1:8:2].T
+    if len(y) < 4:
+        return np.ones(len(file.rows), bool)
     with np.errstate(invalid="ignore", over="ignore"):
-        one, other, apart = (np.linalg.norm(line, axis=1) for line in (c - a, d - b, (a + c - b - d) / 2))
+        one, other = np.hypot(x[2:] - x[:2], y[2:] - y[:2])
+        apart = np.hypot(x[0] + x[2] - x[1] - x[3], y[0] + y[2] - y[1] - y[3]) / 2
         slack = np.maximum(one, other) / 8 + 2
-        return (
-            (rows.counts == 8) & (apart < slack) & (abs(one - other) < slack) & (rows.corners[..., 1].max(axis=1) > 9)
-        )
+        return ~((apart < slack) & (abs(one - other) < slack) & (y > 9).any(axis=0))
 
 
 def _refuse_any(file: NumberFile, is_wrong: np.ndarray, cause: str) -> None:

@@ -35,14 +35,14 @@ class VideoFrames(Frames):
     """Fastest when read in order. Frames are turned upright, as a player shows them."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path.absolute()
+        self.file = path.absolute()
         self._lock = threading.Lock()
         self._decoder: Iterator[Any] | None = None
         self._next = 0
         self._passed: dict[int, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return VideoFrames, (self.path,), {"_index": self._index}
+        return VideoFrames, (self.file,), {"_index": self._index}
 
     def __len__(self) -> int:
         return self._index.length
@@ -55,7 +55,7 @@ class VideoFrames(Frames):
         return self._index.size
 
     def describe(self, index: int) -> str:
-        return f"frame {index + 1} of {self.path}"
+        return f"frame {index + 1} of {self.file}"
 
     def read(self, index: int) -> np.ndarray:
         index = range(len(self))[index]
@@ -83,7 +83,7 @@ class VideoFrames(Frames):
         with self._opened() as (container, stream):
             if start:
                 container.seek(times[start], stream=stream)
-            frames = (frame for frame in container.decode(stream) if not times or frame.pts >= times[start])
+            frames = (frame for frame in container.decode(stream) if not times or (frame.pts or 0) >= times[start])
             for index in range(start, len(self)):
                 frame = next(frames, None)
                 if frame is None or frame.is_corrupt or (times and frame.pts != times[index]):
@@ -95,7 +95,7 @@ class VideoFrames(Frames):
         with self._opened() as (container, stream):
             frames = container.decode(stream)
             if (first := next(frames, None)) is None:
-                raise HarnessError(f"{self.path} is not a whole video: it has no frames.")
+                raise HarnessError(f"{self.file} is not a whole video: it has no frames.")
             height, width = _upright(first).shape[:2]
             fps = float(stream.average_rate or stream.guessed_rate or 0) or None
             is_timed = first.pts is not None and _TIMED_CONTAINERS & set(container.format.name.split(","))
@@ -111,7 +111,7 @@ class VideoFrames(Frames):
             # An edit list may leave whole stretches out, which the stated duration then shows.
             last = max(time or 0 for time, _, _ in packets)
             if len(packets) < stream.frames and last - first < (stream.duration or 0) * (1 - 1.5 / len(packets)):
-                raise HarnessError(f"{self.path} is truncated: it holds {len(packets)} of {stream.frames} frames.")
+                raise HarnessError(f"{self.file} is truncated: it holds {len(packets)} of {stream.frames} frames.")
         times = {time for time, _, _ in packets}
         if None in times or len(times) < len(packets):
             return {}
@@ -123,14 +123,14 @@ class VideoFrames(Frames):
 
         try:
             # A playlist under a video's name must not reach the network.
-            with av.open(str(self.path), options={"protocol_whitelist": "file"}, metadata_errors="ignore") as container:
+            with av.open(str(self.file), options={"protocol_whitelist": "file"}, metadata_errors="ignore") as container:
                 if not container.streams.video:
-                    raise HarnessError(f"{self.path} holds no video.")
+                    raise HarnessError(f"{self.file} holds no video.")
                 stream = container.streams.video[0]
-                check_size(self.path, stream.width, stream.height)
+                check_size(self.file, stream.width, stream.height)
                 yield container, stream
         except av.FFmpegError as error:
-            raise HarnessError(f"{self.path} is not a whole video: {error.strerror}.") from None
+            raise HarnessError(f"{self.file} is not a whole video: {error.strerror}.") from None
 
 
 def _upright(frame: Any) -> np.ndarray:

@@ -53,6 +53,11 @@ def contents(folder, top=""):
     return {top + path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
 
 
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     """A mirror with two sequences of VOT2016."""

@@ -69,7 +69,7 @@ def test_missing_or_doubtful_truth_is_named(tmp_path):
 @pytest.mark.parametrize("data", ["data", "data/a"])
 def test_one_based_files(tmp_path, data):
     write_sequence(tmp_path / "data", "a", "a/gt.txt")
-    write(tmp_path / "data" / "dataset.json", '{"pixel_base": 1}')
+    write(tmp_path / "data" / "harness.json", '{"pixel_base": 1}')
     (results,) = harness.run("static", "folder", data=tmp_path / data, workers=0)
     assert results.read("a")[0].regions.rows()[-1] == [9, 11, 20, 16]
     assert next(results.folder.rglob("a_001.txt")).read_text().startswith("10,12,20,16\n")
@@ -78,7 +78,7 @@ def test_one_based_files(tmp_path, data):
         ('{"pixel_base": 2}', "0 or 1"),
         ("1", "JSON"),
     ]:
-        write(tmp_path / "data" / "dataset.json", text)
+        write(tmp_path / "data" / "harness.json", text)
         with pytest.raises(HarnessError, match=message):
             open_dataset("folder", tmp_path / data)
 

@@ -25,7 +25,7 @@ _LOCATE = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1
 def digest(section: Section) -> str:
     settings = {key: value for key, value in section.settings.items() if not key.startswith(_COSMETIC)}
     hashed = hashlib.sha256(repr([sorted(settings.items()), sorted(launch.own_variables(section).items())]).encode())
-    for path in sorted(set(_files(section))):
+    for path in sorted({path.resolve() for path in _files(section)}):
         status = path.stat()
         is_large = status.st_size > LARGEST_READ
         hashed.update(os.fsencode(path.name))
@@ -35,7 +35,9 @@ def digest(section: Section) -> str:
 
 def _files(section: Section) -> Iterator[Path]:
     program, *arguments = launch.command_line(section)
-    values = [*arguments, *section.with_prefix("arg_").values(), *launch.own_variables(section).values()]
+    # A file that is named in a setting may as well be one that the tracker writes.
+    settings = [*section.with_prefix("arg_").values(), *launch.own_variables(section).values()]
+    values = [*(word for word in arguments if not word.endswith(".log")), *filter(_TRACKER_FILE.fullmatch, settings)]
     texts = [shutil.which(program) or program, *(value.rpartition("=")[2] for value in values), *_module(section)]
     named = [Path(text) for text in texts if os.path.isabs(text) and os.path.isfile(text)]  # noqa: PTH113, PTH117
     yield from named

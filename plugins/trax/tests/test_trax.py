@@ -124,9 +124,9 @@ def test_the_identity_follows_code_weights_and_settings_but_not_outputs():
             file.write(text)
         return identity.digest(find_sections()[0])
 
-    write_section()
+    write_section(f"env_OUTPUT = {Path('output').resolve()}\n")
     first = digest_after("trackers.ini", "")
-    harmless = [("code/run.log", "x"), ("code/results/a.json", "x"), ("trackers.ini", "label = x\n")]
+    harmless = [("output", "x"), ("code/run.log", "x"), ("code/results/a.json", "x"), ("trackers.ini", "label = x\n")]
     assert {digest_after(*change) for change in harmless} == {first}
     changes = [("code/my_tracker.py", "#"), ("code/net/a.pth", "x"), ("trackers.ini", "env_A = 1\n")]
     assert len({first, *(digest_after(*change) for change in changes)}) == 4

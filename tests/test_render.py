@@ -66,6 +66,7 @@ def test_the_full_run_under_the_usual_protocol_is_the_one_drawn(colour, tmp_path
         ({"output": "a.avi"}, ".mp4, .gif"),
         ({"output": "a.mp4"}, "one sequence"),
         ({"output": "a.mp4", "frames": [1]}, "strip"),
+        ({"fps": float("nan")}, "--fps"),
         ({"frames": [0]}, "1 to 24"),
         ({"frames": [25]}, "1 to 24"),
         ({"frames": [1] * 100}, "1 to 200"),

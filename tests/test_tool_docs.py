@@ -77,7 +77,7 @@ def test_a_third_party_dataset_protocol_and_metric_reach_the_report(plugin_examp
 
     *_, table = run_commands(blocks("plugins.md", "sh")[-1])
     page = (workspace / "reports" / "index.html").read_text(encoding="utf-8")
-    assert all(name in table for name in ("blocks", "halfway", "far off"))
+    assert all(name in table for name in ("blocks", "halfway", "Share", "0.500"))
     assert all(name in page for name in ("blocks", "halfway", "Share far off"))
     [row] = json.loads(harness_command("report", "--json"))
     # The overlaps are 1, 3/7, 1/9 and 0 in each half. In one pass the share would be 6 of 8.

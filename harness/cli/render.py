@@ -10,7 +10,10 @@ from harness.cli import options
 
 
 def _numbers(text: str) -> list[int]:
-    return [int(number) for number in text.split(",")]
+    try:
+        return [int(number) for number in text.split(",")]
+    except ValueError:
+        raise ValueError(f"write whole numbers, such as 10,50,90, not {text!r}.") from None
 
 
 @click.command("render")
@@ -22,7 +25,7 @@ def _numbers(text: str) -> list[int]:
     help=".mp4 or .gif for a video; .png, .jpg or .pdf for a strip. Default: new files in the workspace's videos/.",
 )  # fmt: skip
 @click.option("--frames", type=_numbers, metavar="N,N", help="A strip's columns, from 1. Default: five, evenly spaced.")
-@click.option("--fps", type=click.FloatRange(0.1, 1000), help="Default: the sequence's own.")
+@click.option("--fps", type=float, help="Default: the sequence's own.")
 @options.data
 @options.protocol
 @click.option("--results", type=options.FOLDER, multiple=True, help="Also draw each subfolder of this as a tracker.")

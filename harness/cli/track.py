@@ -19,7 +19,7 @@ from harness.cli import options
 )  # fmt: skip
 @click.option("--overwrite", is_flag=True, help="Replace those two files if they exist.")
 @click.option("--max-frames", type=click.IntRange(min=1), help="Stop after this many frames.")
-@click.option("--fps", type=click.FloatRange(0.1, 1000), help="Default: the video's own, or 30 for a folder.")
+@click.option("--fps", type=float, help="Default: the video's own, or 30 for a folder.")
 @click.option("--seed", type=int, default=0, show_default=True)
 @options.device
 @options.workspace

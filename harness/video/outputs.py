@@ -22,6 +22,11 @@ def check_suffix(path: Path, allowed: tuple[str, ...]) -> str:
     return path.suffix.lower()
 
 
+def check_fps(fps: float | None) -> None:
+    if fps is not None and not 0.1 <= fps <= 1000:
+        raise UsageError(f"--fps takes 0.1 to 1000, not {fps}.")
+
+
 def default_path(workspace: Workspace, title: str, suffix: str) -> Path:
     """A name in the workspace that no file has yet, with any suffix."""
     folder, stem = workspace.root / "videos", re.sub(r"[^\w-]+", "-", title)[:60].strip("-")

@@ -17,7 +17,7 @@ from harness.scoring.entry import Entry
 from harness.scoring.gather import gather
 from harness.video import drawing
 from harness.video.encoding import VIDEO_SUFFIXES, write_video
-from harness.video.outputs import check_suffix, default_path, with_progress
+from harness.video.outputs import check_fps, check_suffix, default_path, with_progress
 from harness.video.scene import Scene
 
 STRIP_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf")
@@ -40,19 +40,14 @@ def render(
     workspace: str | Path | None = None,
 ) -> list[Path]:
     """Do what `harness render` does, and return the files written."""
+    check_fps(fps)
     store, path = Workspace(workspace), Path(output).expanduser() if output else None
     is_strip = check_suffix(path, VIDEO_SUFFIXES + STRIP_SUFFIXES) in STRIP_SUFFIXES if path else frames is not None
     if frames is not None and not is_strip:
         raise UsageError("--frames picks the columns of a strip. End --output in .png, .jpg or .pdf.")
     wanted = _sequence_names(sequences)
     entries = gather(
-        store,
-        dataset=dataset,
-        data=data,
-        protocol=protocol,
-        results=[results] if isinstance(results, str | Path) else results,
-        trackers=[tracker] if isinstance(tracker, str) else tracker,
-        sequences=wanted,
+        store, dataset=dataset, data=data, protocol=protocol, results=results, trackers=tracker, sequences=wanted
     )
     copy = _copy_with_frames(store, entries, data)
     entries = _one_for_each_tracker(entries, copy.benchmark.protocol)

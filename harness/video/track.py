@@ -23,7 +23,7 @@ from harness.reporting.styles import Style, tracker_styles
 from harness.results.workspace import Workspace
 from harness.video import drawing
 from harness.video.encoding import VIDEO_SUFFIXES, write_video
-from harness.video.outputs import check_suffix, default_path, with_progress
+from harness.video.outputs import check_fps, check_suffix, default_path, with_progress
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +48,7 @@ def track(
     workspace: str | Path | None = None,
 ) -> Tracked:
     """Do what `harness track` does. `box` is x, y, w, h or a polygon's corners, as numbers or as text."""
+    check_fps(fps)
     source, spec, store = Path(video).expanduser().resolve(), TrackerSpec.of(tracker), Workspace(workspace)
     frames = open_frames(source)
     region = _first_region(box, frames.size())

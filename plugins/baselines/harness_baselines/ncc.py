@@ -30,6 +30,6 @@ class Ncc(harness.Tracker):
         return harness.Prediction(self.box, {"confidence": best})
 
     def _patch(self, image: np.ndarray, size: np.ndarray) -> np.ndarray:
-        x, y = self.box.centre
+        x, y = np.clip(self.box.centre, 0, image.shape[1::-1])  # OpenCV reads out of bounds far outside the frame
         patch = cv2.getRectSubPix(image, size.tolist(), (x - 0.5, y - 0.5))
         return cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY).astype(np.float32)

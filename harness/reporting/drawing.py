@@ -127,14 +127,15 @@ def _mark(axes: Axes, series: Series, y: np.ndarray, size: float) -> None:
 
 
 def _points(axes: Axes, chart: Chart) -> None:
+    axes.set_autoscale_on(False)
     for series in chart.series:
         _mark(axes, series, series.y, 8 if len(chart.series) <= 12 else 6)
     across, up = (np.concatenate([getattr(series, axis) for series in chart.series]) for axis in "xy")
-    axes.set_ylim(_limits(up))
     if chart.is_x_logarithmic:
         axes.set_xlim(10 ** math.floor(math.log10(across.min() / 1.1)), 10 ** math.ceil(math.log10(across.max() * 1.1)))
     else:
         axes.set_xlim(_limits(across))
+    axes.set_ylim(_limits(up))
 
 
 def _ranking(axes: Axes, chart: Chart) -> None:

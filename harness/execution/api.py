@@ -50,7 +50,7 @@ def run(
     specs = _specs(tracker, name)
     own_shard = _parse_shard(shard or "1/1")
     orders = [
-        Order(spec, _checked_device(device), workers, threads, batch, seed, timeout or FRAME_TIMEOUT,
+        Order(spec, checked_device(device), workers, threads, batch, seed, timeout or FRAME_TIMEOUT,
               load_timeout or LOAD_TIMEOUT, cluster)
         for spec in specs
     ]  # fmt: skip
@@ -66,7 +66,7 @@ def run(
         from harness.results.dataset_copies import find_dataset
 
         chosen = registry.find("protocol", protocol) if protocol else None
-        wanted = _sequence_names(sequences)
+        wanted = sequence_names(sequences)
         copy = find_dataset(store, benchmark.name, data, sequences=wanted, download=True, remember=True)
         plan = Plan(copy, chosen or registry.find("protocol", copy.benchmark.protocol), max_frames, repetitions, seed)
         plan.check(copy.select(wanted))
@@ -116,7 +116,7 @@ def _specs(tracker: TrackerLike | Iterable[TrackerLike], name: str | None) -> li
     return list(specs.values())
 
 
-def _sequence_names(sequences: str | Iterable[str] | None) -> list[str] | None:
+def sequence_names(sequences: str | Iterable[str] | None) -> list[str] | None:
     if sequences is None:
         return None
     names = [name.strip() for name in sequences.split(",")] if isinstance(sequences, str) else list(sequences)
@@ -132,7 +132,7 @@ def _parse_shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _checked_device(text: str) -> str:
+def checked_device(text: str) -> str:
     device = text.replace(" ", "").lower()
     if not re.fullmatch(r"auto|cpu|cuda|cuda:\d+(,cuda:\d+)*", device):
         raise UsageError(f"--device takes auto, cpu, cuda or a list such as cuda:0,cuda:1, not {text!r}.")

@@ -54,7 +54,8 @@ class Driver:
         """How many frames the tracker is working on at this moment."""
         self._watch = watch or nullcontext()
         self._calls_by_width: Counter[int] = Counter()
-        self._threads, self._pool = 0, None
+        self._threads = 0
+        self._pool: ThreadPoolExecutor | None = None
         # A batch tracker keeps each target in a state object, and one with `close` holds resources of its own.
         manages_itself = self.is_batch_tracker or getattr(type(tracker), "close", Tracker.close) is not Tracker.close
         self._restore_state = (lambda: None) if manages_itself else remember_state(tracker)

@@ -4,11 +4,13 @@ Python trusts a .pyc file if the source's size and its time, in whole seconds, a
 never reads an imported module again. Either would run old code under the new code's hash.
 """
 
+import hashlib
 import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
@@ -16,8 +18,13 @@ from harness.execution.source import is_local
 
 
 class FreshLoader(SourceFileLoader):
+    digest: str | None = None
+    """Of the text that was run, which the file may no longer hold."""
+
     def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
+        text = self.get_data(self.path)
+        self.digest = hashlib.sha256(text).hexdigest()
+        return self.source_to_code(text, self.path)
 
 
 class _FreshFinder:
@@ -41,9 +48,21 @@ def fresh_imports() -> Iterator[None]:
     finally:
         sys.meta_path.remove(finder)
         sys.path[:] = path
-        for name in sys.modules.keys() - modules:
-            if is_fresh(sys.modules[name]) and name.partition(".")[0] not in modules:
+        new = sys.modules.keys() - modules
+        packages = {name.partition(".")[0] for name in new if is_fresh(sys.modules[name])} & new
+        for name in new:
+            if name.partition(".")[0] in packages:
                 del sys.modules[name]
+
+
+def running_code() -> dict[Path, str]:
+    """The hash of each file that was imported afresh, as it was then."""
+    loaders = [module.__loader__ for module in list(sys.modules.values()) if is_fresh(module)]
+    return {
+        Path(loader.path).resolve(): loader.digest
+        for loader in loaders
+        if isinstance(loader, FreshLoader) and loader.digest
+    }
 
 
 def is_fresh(module: Any) -> bool:

@@ -22,7 +22,8 @@ def remember_state(tracker: Any) -> Callable[[], None]:
     """
     package = type(tracker).__module__.partition(".")[0]
     undo: list[Callable[[], Any]] = []
-    pending, seen = [getattr(tracker, "__dict__", None)], set()
+    pending: list[Any] = [getattr(tracker, "__dict__", None)]
+    seen = set()
     while pending:
         item = pending.pop()
         if id(item) in seen or isinstance(item, str | int | float):
@@ -38,10 +39,8 @@ def remember_state(tracker: Any) -> Callable[[], None]:
             undo.append(partial(np.copyto, item, item.copy()))
         elif isinstance(item, np.random.Generator):
             undo.append(partial(setattr, item.bit_generator, "state", item.bit_generator.state))
-        elif (
-            isinstance(item, np.random.RandomState)
-            or (type(item).__module__.startswith("torch")
-            and hasattr(item, "get_state"))
+        elif isinstance(item, np.random.RandomState) or (
+            type(item).__module__.startswith("torch") and hasattr(item, "get_state")
         ):
             undo.append(partial(item.set_state, item.get_state()))
         elif type(item) is random.Random:

@@ -95,8 +95,9 @@ def _doubt(source: Source) -> str:
     """Not empty if this process may hold older code than was hashed. Then no other continues its results."""
     began = psutil.Process().create_time()
     edited = {path for path in source.files if path.stat().st_mtime > began}
+    names = tuple(path.name for path in edited)
     for module in list(sys.modules.values()) if edited else ():
         file = getattr(module, "__dict__", {}).get("__file__")
-        if file and not is_fresh(module) and Path(file).resolve() in edited:
+        if str(file).endswith(names) and not is_fresh(module) and Path(str(file)).resolve() in edited:
             return f" as imported by process {os.getpid()} of {began}"
     return ""

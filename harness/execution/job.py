@@ -10,6 +10,7 @@ import numpy as np
 from harness.datasets.benchmark import Rules
 from harness.datasets.frames import Frames
 from harness.datasets.sequence import Sequence
+from harness.execution.columns import DECODING_COLUMN, UNIT_COLUMN
 from harness.execution.seeding import seed_everything
 from harness.geometry.overlap import overlap
 from harness.geometry.regions import Regions
@@ -17,9 +18,6 @@ from harness.protocols.protocol import Answer, Init, Protocol, Start, Update
 from harness.results.trajectory import Trajectory
 
 AGREEING_RUNS = 3
-DECODING_COLUMN = "time_decoding"
-UNIT_COLUMN = "time_unit"
-"""Its first row holds the seconds of one EFO on the machine that made the run."""
 
 
 class Reply(NamedTuple):

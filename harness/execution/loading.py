@@ -15,6 +15,7 @@ from harness.descriptions import resolve
 from harness.errors import UsageError
 from harness.execution import got10k, machine
 from harness.execution.executor import Order, Profile
+from harness.execution.fresh_imports import running_code
 from harness.execution.inputs import InputWatch
 from harness.execution.seeding import seed_everything
 from harness.execution.source import Source, is_local
@@ -83,6 +84,8 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0) -> LoadedTracker
     if first_region not in get_args(FirstRegion):
         raise UsageError(f"first_region must be {' or '.join(get_args(FirstRegion))}, not {first_region!r}.")
 
+    # Loading takes long enough for a file to be edited meanwhile.
+    source.files |= {path: digest for path, digest in running_code().items() if path in source.files}
     fingerprint = dict(getattr(tracker, "fingerprint", dict)())
     package = maker.__module__.partition(".")[0]
     home = spec.file or (None if spec.code else getattr(sys.modules[package], "__file__", None))

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.execution import machine
 from harness.execution.executor import Executor, LoadFailure, Order, Outcome, Profile, Progress
-from harness.execution.messages import PULSE_SECONDS, Assignment, Ended, Pulse, Ready, Refused, awake_seconds
+from harness.execution.messages import PULSE_SECONDS, Assignment, Ended, Notice, Pulse, Ready, Refused, awake_seconds
 from harness.execution.process import Inbox, WorkerProcess
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ class LocalWorkers(Executor):
         self._vacant: list[str] = []
         """The device of each worker that is to be started when there is work for it."""
         self._frames_of_lost_workers = 0
+        self._notices: set[Notice] = set()
         self._last_tick = time.monotonic()
         self._start(order.devices[0])
 
@@ -144,6 +145,9 @@ class LocalWorkers(Executor):
             self._profile = self._profile or message.profile
             self._profile.check_same(message.profile)
             worker.profile = message.profile
+        elif isinstance(message, Notice) and message not in self._notices:
+            self._notices.add(message)
+            log.warning("%s", message.text)
         elif isinstance(message, Refused):
             raise message.error
         elif isinstance(message, Ended):

@@ -34,6 +34,12 @@ class Refused(NamedTuple):
     error: HarnessError
 
 
+class Notice(NamedTuple):
+    """A warning from one of the harness's loggers."""
+
+    text: str
+
+
 class Pulse(NamedTuple):
     progress: Progress
     frames_in_call: int

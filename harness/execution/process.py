@@ -29,7 +29,7 @@ Inbox = SimpleQueue[tuple["WorkerProcess", Any]]
 class WorkerProcess:
     def __init__(self, order: Order, inbox: Inbox, folder: str | None = None) -> None:
         """Its messages go to `inbox`, and the last is `Ended`."""
-        first_message = _pickled(order)
+        first_message = pickled(order)
         environment = os.environ | dict.fromkeys(machine.THREAD_VARIABLES, str(order.threads))
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
@@ -57,7 +57,7 @@ class WorkerProcess:
         threading.Thread(target=self._read, args=(inbox,), daemon=True).start()
 
     def send(self, message: Any) -> None:
-        self._outbox.put(_pickled(message))
+        self._outbox.put(pickled(message))
 
     def _write(self) -> None:
         assert self._process.stdin
@@ -93,7 +93,7 @@ class WorkerProcess:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(patience)
         if self._watchdog:
-            self._watchdog.communicate()
+            self._watchdog.communicate(b"\n")
         else:
             _kill_children(self._process.pid)
         self._process.kill()
@@ -117,7 +117,7 @@ def _ending(status: int) -> str:
     return f"its process was killed by {name}" + (", perhaps for lack of memory" if name == "SIGKILL" else "")
 
 
-def _pickled(message: Any) -> bytes:
+def pickled(message: Any) -> bytes:
     """With the code of a tracker class that the worker could not import."""
     factory = message.spec.info.factory if isinstance(message, Order) and message.spec.info else None
     module = sys.modules.get(factory.__module__) if isinstance(factory, type) and not is_importable(factory) else None

@@ -10,9 +10,10 @@ import numpy as np
 from harness import files
 from harness.errors import HarnessError
 from harness.execution import efo
+from harness.execution.columns import UNIT_COLUMN
 from harness.execution.executor import Executor, LoadFailure, Outcome, Profile, Progress
 from harness.execution.inputs import changed_inputs
-from harness.execution.job import UNIT_COLUMN, Job
+from harness.execution.job import Job
 from harness.execution.plan import Plan
 from harness.execution.progress import ProgressDisplay
 from harness.results.manifest import Manifest
@@ -33,7 +34,11 @@ class Session:
 
     def run(self, executor: Executor, names: list[str]) -> ResultSet:
         try:
-            results = self._open(executor.profile())
+            profile = executor.profile()
+            if "precision" in profile.identity or profile.identity["device"] != "cpu":
+                facts = [profile.identity["device"], profile.provenance.get("gpu"), profile.identity.get("precision")]
+                log.info("%s: on %s.", self.label, ", ".join(filter(None, facts)))
+            results = self._open(profile)
             self._run_missing(executor, results, names)
         except LoadFailure as failure:
             path = self.workspace.load_log_file(self.label)

@@ -15,7 +15,7 @@ from harness.errors import UsageError, unknown
 from harness.execution.fresh_imports import FreshLoader
 from harness.parameters import resolve_values
 
-_FILE_SPEC = re.compile(r"(?P<file>[^:]+\.py|[A-Za-z]:[\\/][^:]*\.py)(?::(?P<name>\w+))?(?::(?P<settings>.*))?")
+_FILE_SPEC = re.compile(r"(?i)(?P<file>[^:]+\.py|[A-Za-z]:[\\/][^:]*\.py)(?::(?P<name>\w+))?(?::(?P<settings>.*))?")
 
 
 @dataclass(frozen=True)

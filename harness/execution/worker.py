@@ -1,6 +1,7 @@
 """A worker process: loads one tracker, and serves jobs until its supervisor hangs up."""
 
 import faulthandler
+import logging
 import os
 import pickle
 import queue
@@ -20,9 +21,18 @@ from harness.execution.driver import Driver
 from harness.execution.executor import Order, one_line
 from harness.execution.fresh_imports import fresh_imports
 from harness.execution.loading import load_tracker
-from harness.execution.messages import Assignment, Ended, Pulse, Ready, Refused
+from harness.execution.messages import Assignment, Ended, Notice, Pulse, Ready, Refused
 
 STANDARD_ERROR = 2
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, worker: "Worker") -> None:
+        super().__init__(logging.WARNING)
+        self._worker = worker
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._worker.send(Notice(record.getMessage()))
 
 
 class Worker:
@@ -89,6 +99,7 @@ class Worker:
 
 def main() -> None:
     worker = Worker()
+    logging.getLogger("harness").addHandler(_Forwarder(worker))
     faulthandler.enable()
     if hasattr(signal, "SIGUSR1"):
         faulthandler.register(signal.SIGUSR1, chain=True)  # shows where a tracker hangs, then ends it

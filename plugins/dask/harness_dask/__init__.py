@@ -1,0 +1,1 @@
+"""`harness run --cluster ADDRESS`."""

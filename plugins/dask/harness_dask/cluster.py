@@ -1,0 +1,109 @@
+"""The caller's side: submits jobs to a Dask scheduler, and hands back their outcomes."""
+
+import logging
+import math
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import distributed
+import numpy as np
+from distributed.utils import TimeoutError as DaskTimeout
+
+from harness.errors import HarnessError, UsageError
+from harness.execution.columns import DECODING_COLUMN
+from harness.execution.executor import Executor, Order, Outcome, Profile, Progress, one_line
+from harness.execution.job import Job
+from harness.execution.process import pickled
+from harness_dask import node
+
+log = logging.getLogger("harness.execution.dask")
+
+CONNECT_SECONDS = 10
+POLL_SECONDS = 2
+
+
+class DaskCluster(Executor):
+    def __init__(self, order: Order) -> None:
+        super().__init__(order)
+        if len(order.devices) > 1:
+            raise UsageError("On a cluster, start one Dask worker for each GPU, and pass --device cuda.")
+        self._call = node.Call(uuid.uuid4().hex, pickled(replace(order, workers=1)), str(Path.cwd()))
+        self._client = _connect(str(order.cluster))
+        self._loading = self._client.submit(node.load, self._call, pure=False)
+        self._running: dict[distributed.Future, list[str]] = {}
+
+    def profile(self) -> Profile:
+        if not self._loading.done() and not self._slots():
+            log.info("Waiting for the cluster's first worker.")
+        try:
+            return self._result(self._loading)
+        except distributed.KilledWorker as error:
+            raise HarnessError("Every Dask worker that loaded the tracker died.") from error
+
+    def run(self, jobs: Iterator[Job], count: int) -> Iterator[Outcome | Progress]:
+        first, frames, submitted = self.profile(), 0, 0
+        while True:
+            slots = max(self._slots(), 1)
+            size = min(first.batch_size, math.ceil(count / slots))
+            # Enough is queued to keep all busy, and to make an adaptive cluster grow.
+            while len(self._running) < 2 * slots + 16 and (batch := list(islice(jobs, size))):
+                submitted += 1
+                future = self._client.submit(node.run, self._call, pickled(batch), pure=False, priority=-submitted)
+                self._running[future] = [job.name for job in batch]
+            if not self._running:
+                return
+            with suppress(DaskTimeout, CancelledError):
+                distributed.wait(list(self._running), POLL_SECONDS, return_when="FIRST_COMPLETED")
+            for future in [future for future in self._running if future.done()]:
+                for outcome in self._outcomes(future, first):
+                    frames += sum(int(np.isfinite(run.values[DECODING_COLUMN]).sum()) for run in outcome.runs)
+                    yield replace(outcome, provenance=outcome.provenance | {"workers": slots, "executor": "dask"})
+            yield Progress(frames, 0)
+
+    def _outcomes(self, future: distributed.Future, first: Profile) -> list[Outcome]:
+        names = self._running.pop(future)
+        try:
+            profile, outcomes = self._result(future)
+        except distributed.KilledWorker:
+            return [Outcome(name, error="every Dask worker that was given it died") for name in names]
+        first.check_same(profile)
+        return outcomes
+
+    def _result(self, future: distributed.Future) -> Any:
+        try:
+            return future.result()
+        except (HarnessError, distributed.KilledWorker):
+            raise
+        except Exception as error:
+            raise HarnessError(f"The cluster failed: {one_line(error)}. Run again to continue.") from error
+
+    def _slots(self) -> int:
+        try:
+            return sum(self._client.nthreads().values())
+        except Exception as error:
+            raise HarnessError(f"The scheduler at {self.order.cluster} is gone. Run again to continue.") from error
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.cancel([self._loading, *self._running])
+                self._client.run(node.end, self._call.token, on_error="ignore")
+        self._client.close()
+
+
+def _connect(cluster: str) -> distributed.Client:
+    if cluster.endswith(".json") and not Path(cluster).is_file():
+        raise UsageError(f"The scheduler file {cluster} does not exist.")
+    place = {"scheduler_file" if cluster.endswith(".json") else "address": cluster}
+    try:
+        return distributed.Client(**place, timeout=CONNECT_SECONDS, set_as_default=False)
+    except ValueError as error:
+        raise UsageError(f"--cluster takes an address such as tcp://host:8786, not {cluster!r}.") from error
+    except OSError as error:
+        raise HarnessError(f"No Dask scheduler answers at {cluster}.") from error

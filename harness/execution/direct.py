@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.datasets.frames import Frames
 from harness.errors import HarnessError
-from harness.execution.api import _checked_device
+from harness.execution.api import checked_device
 from harness.execution.driver import first_region
 from harness.execution.executor import one_line
 from harness.execution.loading import load_tracker
@@ -35,7 +35,7 @@ def contained(complaint: str) -> Iterator[None]:
 @contextmanager
 def opened(spec: TrackerSpec, device: str, seed: int = 0) -> Iterator[Any]:
     with contained(f"{spec.text} cannot be loaded"):
-        tracker = load_tracker(spec, _checked_device(device).split(",")[0], seed).tracker
+        tracker = load_tracker(spec, checked_device(device).split(",")[0], seed).tracker
     try:
         yield tracker
     finally:

@@ -13,7 +13,7 @@ import filelock
 
 from harness import registry
 from harness.errors import HarnessError, UsageError, unknown
-from harness.execution.api import TrackerLike, _sequence_names
+from harness.execution.api import TrackerLike, sequence_names
 from harness.execution.direct import contained
 from harness.execution.fresh_imports import fresh_imports
 from harness.execution.spec import TrackerSpec
@@ -61,7 +61,7 @@ def tune(
     with contained(f"{spec.text} cannot be loaded"), fresh_imports():
         parameters = spec.describe().parameters
     space = search_space(parameters, spec.settings, [search] if isinstance(search, str) else search)
-    wanted, wanted_out = _sequence_names(sequences), _sequence_names(held_out)
+    wanted, wanted_out = sequence_names(sequences), sequence_names(held_out)
     copy = find_dataset(
         store, dataset, data, sequences=wanted and wanted + (wanted_out or []), download=True, remember=True
     )

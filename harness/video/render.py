@@ -9,7 +9,7 @@ from PIL import Image
 from harness import files
 from harness.datasets.dataset import Dataset, match_names
 from harness.errors import UsageError
-from harness.execution.api import _sequence_names
+from harness.execution.api import sequence_names
 from harness.reporting.styles import Style, tracker_styles
 from harness.results.dataset_copies import find_dataset
 from harness.results.workspace import Workspace
@@ -45,7 +45,7 @@ def render(
     is_strip = check_suffix(path, VIDEO_SUFFIXES + STRIP_SUFFIXES) in STRIP_SUFFIXES if path else frames is not None
     if frames is not None and not is_strip:
         raise UsageError("--frames picks the columns of a strip. End --output in .png, .jpg or .pdf.")
-    wanted = _sequence_names(sequences)
+    wanted = sequence_names(sequences)
     entries = gather(
         store, dataset=dataset, data=data, protocol=protocol, results=results, trackers=tracker, sequences=wanted
     )

@@ -61,6 +61,11 @@ def test_a_run_may_fail_on_the_frame_that_it_starts_from():
     assert (metrics["failures"], metrics["eao"]) == (1, pytest.approx(0.4))
 
 
+@pytest.mark.parametrize("interval", [None, (4, 6)])
+def test_frames_without_truth_do_not_lower_eao(interval):
+    assert scored({"a": [[0, 1, 0.5, 0.9, 0.5, 0.5]]}, interval, absent=[0, 3]).metrics["eao"] == pytest.approx(0.5)
+
+
 def test_eao_by_hand():
     # One failed segment (0.8, then zeros for ever), and one that ends unharmed (0.4, 0.6).
     score = scored({"a": [[1, 0.8, *RESTART, 0.4, 0.6]]}, (2, 4), tags={"late": [7, 8, 9]})

@@ -15,7 +15,7 @@ def exact_overlap(first: Regions, second: Regions, limit: Size | None) -> np.nda
     """Intersection over union, inside [0, X] x [0, Y] if there is a limit. An invalid region gives 0."""
     valid, are_boxes = first.is_valid & second.is_valid, first.is_box & second.is_box
     upright, rotated, overlaps = valid & are_boxes, valid & ~are_boxes, np.zeros(len(first))
-    overlaps[upright] = _of_boxes(first.boxes[upright], second.boxes[upright], limit)
+    overlaps[upright] = _of_boxes(first.boxes.compress(upright, 0), second.boxes.compress(upright, 0), limit)
     if rotated.any():
         overlaps[rotated] = _of_polygons(first.corners[rotated], second.corners[rotated], limit)
     return overlaps
@@ -27,16 +27,16 @@ def ratio_of_union(shared: np.ndarray, first: np.ndarray, second: np.ndarray) ->
 
 
 def _of_boxes(first: np.ndarray, second: np.ndarray, limit: Size | None) -> np.ndarray:
-    boxes = np.stack([first, second])
-    low, sides = boxes[..., :2], boxes[..., 2:]
+    boxes = np.array([first.T, second.T], order="C")
+    low, sides = boxes[:, :2], boxes[:, 2:]
     with np.errstate(over="ignore"):
         high = low + sides
     if limit or np.abs(boxes).max(initial=0) > FAR:
-        low, high = (np.clip(corner, *((0, limit) if limit else (-FAR, FAR))) for corner in (low, high))
+        bounds = (0, np.array(limit)[:, None]) if limit else (-FAR, FAR)
+        low, high = (np.clip(corner, *bounds) for corner in (low, high))
         sides = high - low
     shared = np.maximum(np.minimum(*high) - np.maximum(*low), 0)
-    areas = sides[..., 0] * sides[..., 1]
-    return ratio_of_union(shared[:, 0] * shared[:, 1], *areas)
+    return ratio_of_union(shared[0] * shared[1], *(sides[:, 0] * sides[:, 1]))
 
 
 def _of_polygons(first: np.ndarray, second: np.ndarray, limit: Size | None) -> np.ndarray:

@@ -113,7 +113,8 @@ class Regions:
     @cached_property
     def is_valid(self) -> np.ndarray:
         """Finite, and with a width and a height."""
-        return np.isfinite(self.boxes).all(axis=1) & (self.boxes[:, 2:] > 0).all(axis=1)
+        columns = np.ascontiguousarray(self.boxes.T)  # numpy is slow along a short last axis
+        return np.isfinite(columns).all(axis=0) & (columns[2] > 0) & (columns[3] > 0)
 
     def same_as(self, other: "Regions") -> bool:
         return self is other or (self.numbers.tobytes(), self.counts.tobytes()) == (
@@ -125,6 +126,8 @@ class Regions:
         """Moved by `offset` along both axes, which converts between pixel bases."""
         if not offset:
             return self
+        if self.numbers.shape[1] == 4 and self.is_box.all():
+            return Regions(self.numbers + np.array([offset, offset, 0, 0]), self.counts)
         coordinates = np.where(self.is_code, 0, np.where(self.is_box, 2, self.counts))
         moved = np.arange(self.numbers.shape[1]) < coordinates[:, None]
         return Regions(self.numbers + offset * moved, self.counts)

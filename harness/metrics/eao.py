@@ -10,31 +10,31 @@ from harness.metrics.metric import Axis, Metric
 from harness.protocols.reset import RESTART_DELAY
 
 
-def _segments(run: Run) -> Iterator[tuple[np.ndarray, bool]]:
+def _segments(run: Run) -> Iterator[tuple[slice, bool]]:
     """The rows from each start to the next, both included, and whether a failure ended them."""
     restarts = np.flatnonzero(run.regions.has_code(Code.FAILED)) + RESTART_DELAY
     starts = [0, *restarts[restarts < len(run.frames)]]
     for start, end in zip(starts, [*starts[1:], None], strict=True):
-        rows = np.arange(start, len(run.frames) if end is None else end + 1)
-        yield rows[run.has_truth[rows]], end is not None
+        yield slice(start, None if end is None else end + 1), end is not None
 
 
 def expected_overlap_sums(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     """The weighted sum of the segments' mean overlaps, and of their weights, for lengths 1 to longest."""
     sums, weights = np.zeros((2, evidence.longest))
-    frames_after_start = np.maximum(np.arange(evidence.longest), 1)
     for run, count in evidence.distinct_runs.items():
+        has_truth = run.has_truth
         for rows, has_failed in _segments(run):
-            if not len(rows):
-                continue
-            weight = np.count_nonzero(evidence.selected[rows]) / len(rows) * count / len(evidence.runs)
-            overlaps = np.zeros(evidence.longest)
-            overlaps[1 : len(rows)] = run.failure_overlaps[rows[1:]]
-            means = np.cumsum(overlaps) / frames_after_start
-            means[0] = 1
-            usable = evidence.longest if has_failed else len(rows)
-            sums[:usable] += weight * means[:usable]
-            weights[:usable] += weight
+            length = len(has_truth[rows])
+            usable = evidence.longest if has_failed else length
+            # A frame without truth is part of the length but not of the mean, as is the one that the tracker is given.
+            is_measured, overlaps = np.ones(usable, bool), np.zeros(usable)
+            is_measured[:length], overlaps[:length] = has_truth[rows], run.failure_overlaps[rows]
+            is_measured[is_measured.argmax()] = False
+            measured = is_measured.cumsum()
+            weight = np.count_nonzero(evidence.selected[rows]) / length * count / len(evidence.runs)
+            sums[:usable] += weight * (overlaps * is_measured).cumsum() / np.maximum(measured, 1)
+            weights[:usable] += weight * (measured > 0)
+    sums[0] = weights[0] = 1
     return sums, weights
 
 

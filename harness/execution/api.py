@@ -11,7 +11,10 @@ from pathlib import Path
 from harness import registry
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT, Executor, Order
+from harness.execution.plan import Plan
+from harness.execution.session import Session, listed
 from harness.execution.spec import TrackerSpec
+from harness.results.dataset_copies import find_dataset
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
 
@@ -49,26 +52,26 @@ def run(
     _check_least(threads=(threads, 1), batch=(batch, 1), timeout=(timeout, 0.001), load_timeout=(load_timeout, 0.001))
     specs = _specs(tracker, name)
     own_shard = _parse_shard(shard or "1/1")
+    store, benchmark = Workspace(workspace), registry.find("dataset", dataset)
+    store.result_sets()  # refuses results of a newer format before anything is written
+    chosen = registry.find("protocol", protocol or benchmark.protocol)
+    if chosen.is_timed:
+        if batch not in (None, 1):
+            raise UsageError(f"{chosen.name} judges the speed of one stream, so it cannot be batched.")
+        batch, workers = 1, 1 if workers is None and not cluster else workers
     orders = [
         Order(spec, checked_device(device), workers, threads, batch, seed, timeout or FRAME_TIMEOUT,
               load_timeout or LOAD_TIMEOUT, cluster)
         for spec in specs
     ]  # fmt: skip
-    store, benchmark = Workspace(workspace), registry.find("dataset", dataset)
-    store.result_sets()  # refuses results of a newer format before anything is written
     executor_class = _executor_class(workers, cluster)
 
     with ExitStack() as stack:
-        # The first tracker loads while the heavy modules are imported and the dataset is checked.
+        # The first tracker loads while the dataset is checked.
         first: Executor | None = stack.enter_context(executor_class(orders[0]))
-        from harness.execution.plan import Plan
-        from harness.execution.session import Session, listed
-        from harness.results.dataset_copies import find_dataset
-
-        chosen = registry.find("protocol", protocol) if protocol else None
         wanted = sequence_names(sequences)
         copy = find_dataset(store, benchmark.name, data, sequences=wanted, download=True, remember=True)
-        plan = Plan(copy, chosen or registry.find("protocol", copy.benchmark.protocol), max_frames, repetitions, seed)
+        plan = Plan(copy, chosen, max_frames, repetitions, seed)
         plan.check(copy.select(wanted))
         for sequence, problem in plan.problems.items():
             log.error("%s is left out: %s", sequence, problem)

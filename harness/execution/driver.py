@@ -5,12 +5,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness.datasets.frames import ImageFiles
 from harness.execution.executor import Outcome, Progress
 from harness.execution.fresh_state import remember_state
 from harness.execution.job import Job, Reply
@@ -139,9 +137,7 @@ class Driver:
     def _call(self, streams: Iterable[_Stream], method: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
         first, *others = streams
         if getattr(self.tracker, "needs_paths", False):
-            frames = first.job.frames
-            has_file = isinstance(frames, ImageFiles) and not others
-            self.tracker.frame_path = Path(frames.describe(first.request.frame)) if has_file else None
+            self.tracker.frame_path = None if others else first.job.frames.path(first.request.frame)
         self.frames_in_call = 1 + len(others)
         with self._watch:
             began = time.perf_counter()

@@ -6,18 +6,27 @@ import sys
 import threading
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from harness import files
-from harness.execution.source import is_local
+from harness.execution.source import WEIGHTS_SUFFIXES, is_local
 
 HOME = "<tracker>"
 """Stands for the folder of the tracker's file or package, so that a project can be moved or copied."""
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/run/", os.path.expanduser("~/."))  # noqa: PTH111
+_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib", "/usr/share/", os.path.expanduser("~/."))  # noqa: PTH111
 _NOT_INPUTS = (".pyc", ".lock", ".jpg", ".jpeg", ".png", ".bmp")
 
-_watching = threading.local()
+_current = threading.local()
+
+
+@dataclass
+class _Use:
+    modified: int | None
+    """The file's time when it was first used."""
+    is_named: bool = False
+    is_written: bool = False
 
 
 class InputWatch:
@@ -27,42 +36,59 @@ class InputWatch:
         self.home: Path | None = None
         self.ignored: Collection[Path] = ()
         self.is_enabled = True
-        self._opened: dict[str, bool] = {}
-        self._named: set[str] = set()
-        self._reported: dict[str, bool] = {}
+        self._folder = Path.cwd()
+        self._uses: dict[str, _Use] = {}
+        self._unreported: set[str] = set()
         _install_hook()
 
     def __enter__(self) -> None:
-        _watching.opened = self._opened if self.is_enabled else None
+        _current.watch = self if self.is_enabled else None
 
     def __exit__(self, *exception: object) -> None:
-        _watching.opened = None
+        _current.watch = None
 
-    def name(self, path: str | Path) -> None:
-        """Count this as an input wherever it lies, if it is a file."""
-        self._named.add(os.path.expanduser(path))  # noqa: PTH111
+    def note(self, text: str, is_named: bool = False, is_written: bool = False) -> None:
+        """A named file is an input wherever it lies."""
+        if text.lower().endswith(_NOT_INPUTS) and not (is_named or text in self._uses):
+            return
+        if Path.cwd() != self._folder:  # the tracker has changed directory
+            text = str(Path(text).absolute())
+        if text not in self._uses:
+            self._uses[text] = _Use(_modified(self._folder / text))
+            self._unreported.add(text)
+        use = self._uses[text]
+        if is_written and not use.is_written:
+            self._unreported.add(text)
+        use.is_named |= is_named
+        use.is_written |= is_written
 
     def news(self) -> dict[str, str | None]:
         """As `Manifest.inputs`, for the files that have not been reported before."""
-        opened = dict.fromkeys(self._named, False) | (self._opened if self.is_enabled else {})
         news: dict[str, str | None] = {}
-        for text, is_written in opened.items() - self._reported.items():
-            self._reported[text] = is_written
+        while self._unreported:
+            text = self._unreported.pop()
+            use, path = self._uses[text], self._folder / text
             with suppress(OSError, ValueError):  # a parameter's text need not be a path at all
-                if (text in self._named or self._matters(text)) and (digest := is_written or _digest(Path(text))):
-                    news[self._key(Path(text))] = None if digest is True else digest
+                if not (use.is_named or (self.is_enabled and self._matters(path.resolve()))):
+                    continue
+                if use.is_written:
+                    news[self._key(text)] = None
+                elif digest := _digest(path):
+                    is_as_read = use.modified in (None, _modified(path))
+                    news[self._key(text)] = digest if is_as_read else "changed while it was read"
         return news
 
-    def _matters(self, text: str) -> bool:
-        path = Path(text).resolve()
-        if text.lower().endswith(_NOT_INPUTS) or "__pycache__" in path.parts or path in self.ignored:
+    def _matters(self, path: Path) -> bool:
+        if "__pycache__" in path.parts or path in self.ignored:
             return False
-        if self.home and path.is_relative_to(self.home) and not is_local(self.home):
+        is_at_home = self.home is not None and path.is_relative_to(self.home)
+        if self.home and is_at_home and not is_local(self.home):
             return True  # an installed plugin's own data
-        is_at_home = self.home and self.home != Path.home() and path.is_relative_to(self.home)
-        return is_local(path) and bool(is_at_home or not str(path).startswith(_SYSTEM))
+        is_own = path.name.endswith(WEIGHTS_SUFFIXES) or (is_at_home and self.home != Path.home())
+        return is_local(path) and (is_own or not str(path).startswith(_SYSTEM))
 
-    def _key(self, path: Path) -> str:
+    def _key(self, text: str) -> str:
+        path = Path(text)
         return str(HOME / path.relative_to(self.home) if self.home and path.is_relative_to(self.home) else path)
 
 
@@ -81,13 +107,16 @@ def _digest(path: Path) -> str | None:
     return files.digest(path) if path.is_file() and path.stat().st_size else None
 
 
+def _modified(path: Path) -> int | None:
+    with suppress(OSError, ValueError):
+        return path.stat().st_mtime_ns
+    return None
+
+
 @functools.cache
 def _install_hook() -> None:
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and (opened := getattr(_watching, "opened", None)) is not None:
-            path, _, flags = arguments
-            if not isinstance(path, int):
-                text = os.fsdecode(path)
-                opened[text] = opened.get(text, False) or bool(flags & (os.O_WRONLY | os.O_CREAT))
+    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and (watch := getattr(_current, "watch", None)) and not isinstance(arguments[0], int):
+            watch.note(os.fsdecode(arguments[0]), is_written=bool(arguments[2] & (os.O_WRONLY | os.O_CREAT)))
 
-    sys.addaudithook(note)
+    sys.addaudithook(hear)

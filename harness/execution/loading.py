@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import platform
 import sys
 from dataclasses import dataclass
@@ -76,6 +77,9 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0) -> LoadedTracker
         factory = resolve(info.factory)
     maker = getattr(factory, "func", factory)  # through a functools.partial
     source = _source(spec, maker)
+    values = [item for value in params.values() for item in (value if isinstance(value, list | tuple) else [value])]
+    for path in [*(value for value in values if isinstance(value, str | Path)), *source.weights]:
+        watch.note(os.path.expanduser(path), is_named=True)  # noqa: PTH111 (Path's raises on an unknown user)
     takes_device = "device" in inspect.signature(factory).parameters
     seed_everything(seed, "", "")  # so that every worker draws the same initial weights
     with watch:
@@ -92,10 +96,6 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0) -> LoadedTracker
     watch.home, watch.ignored = Path(home).resolve().parent if home else None, source.files
     # A tracker that hashes its own weights is not watched: frameworks keep caches that decide nothing.
     watch.is_enabled = "weights" not in fingerprint
-    named = [item for value in params.values() for item in (value if isinstance(value, list | tuple) else [value])]
-    for item in [*named, *(source.weights if watch.is_enabled else ())]:
-        if isinstance(item, str | Path):
-            watch.name(item)
     identity = {
         "tracker": info.name,
         "params": params,

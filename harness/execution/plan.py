@@ -46,10 +46,14 @@ class Plan:
         for name in names:
             try:
                 sequence = self.job(name).sequence
-                self.protocol.starts(sequence)
+                starts = self.protocol.starts(sequence)
             except (HarnessError, OSError) as error:
                 self.problems[name] = str(error)
             else:
+                if starts[0].key is not None and self.repetitions not in (None, 1):
+                    raise UsageError(
+                        f"{self.protocol.name} runs each of its starts once, so it takes no --repetitions."
+                    )
                 self.lengths[name], self._digests[name] = len(sequence), _digest(sequence.to_json())
         if not self.lengths:
             first, *others = self.problems.values()
@@ -72,6 +76,8 @@ class Plan:
             "protocol": protocol.settings(),
             "rules": {key: value for key, value in rules.items() if key != "eao_interval"},
         }
+        if protocol.is_timed:
+            identity["hardware"] = {key: profile.provenance.get(key) for key in ("cpu", "gpu", "threads")}
         return Manifest(
             label, dataset.benchmark.name, protocol.name, protocol.experiment, rules, dataset.catalog,
             dataset.total_sequences, identity, self.max_frames, str(dataset.root) if dataset.root else None,

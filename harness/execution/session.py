@@ -31,6 +31,7 @@ class Session:
     failed: list[str] = field(default_factory=list)
     _underway: dict[str, Job] = field(default_factory=dict)
     _last_recorded: Any = None
+    _has_printed: bool = False
 
     def run(self, executor: Executor, names: list[str]) -> ResultSet:
         try:
@@ -81,6 +82,8 @@ class Session:
                     display.finish(event.sequence)
         done = len(missing) - len(self.failed)
         log.info("%s: finished %d of %d sequences (%s).", self.label, done, len(missing), display.summary)
+        if self._has_printed:
+            log.info("%s: what it printed is in %s", self.label, results.log_file(names[0]).parent)
 
     def _jobs(self, names: list[str], results: ResultSet) -> Iterator[Job]:
         for name in names:
@@ -102,6 +105,7 @@ class Session:
             run.values[UNIT_COLUMN][0] = outcome.efo_unit or efo.unit()
         results.add(job.sequence, outcome.runs)
         if outcome.output:
+            self._has_printed = True
             files.write_text(log_file, outcome.output)
         else:
             log_file.unlink(missing_ok=True)

@@ -17,7 +17,7 @@ from harness import files
 
 HARNESS = Path(__file__).resolve().parents[1]
 _MODULE_SUFFIXES = (*importlib.machinery.EXTENSION_SUFFIXES, ".py")
-_WEIGHTS_SUFFIXES = (
+WEIGHTS_SUFFIXES = (
     ".pt",
     ".pth",
     ".onnx",
@@ -82,7 +82,7 @@ class Source:
                 with suppress(SyntaxError, ValueError):  # importing it will say so, if it ever is imported
                     for node in ast.walk(ast.parse(path.read_bytes())):
                         pending += _imported_files(node, path.parent)
-                        if isinstance(node, ast.Constant) and str(node.value).endswith(_WEIGHTS_SUFFIXES):
+                        if isinstance(node, ast.Constant) and str(node.value).endswith(WEIGHTS_SUFFIXES):
                             self.weights |= {Path(str(node.value)), path.parent / str(node.value)}
 
 

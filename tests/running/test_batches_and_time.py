@@ -174,3 +174,10 @@ def test_frames_are_decoded_ahead_but_only_so_far(order):
             assert image[0, 0, 0] == index
             image[:] = 255
     assert set(submitted) <= set(range(100))
+
+
+def test_a_real_time_protocol_runs_one_stream_on_one_worker(tmp_path):
+    (results,) = harness.run(tracker_file(tmp_path, BATCHED), "smoke", protocol="realtime", max_frames=4)
+    assert set(widths(tmp_path)) == {1}
+    assert results.manifest.provenance["workers"] == 1
+    assert results.manifest.identity["hardware"]["cpu"] == machine.processor()

@@ -40,6 +40,8 @@ def snapshot(folder):
         ("--tracker mine.py:Stil --dataset smoke", "Did you mean Still"),
         ("--tracker mine.py:Still:sped=1 --dataset smoke", "Did you mean speed"),
         ("--tracker static --tracker ncc --name both --dataset smoke", "labels one tracker"),
+        ("--tracker static --dataset smoke --protocol sre --repetitions 3", "takes no --repetitions"),
+        ("--tracker static --dataset smoke --protocol realtime --batch 4", "cannot be batched"),
         ("--tracker static --dataset smoke --device gpu", "--device takes"),
         ("--tracker static --dataset smoke --shard 0/4", "from 1 to N"),
         ("--tracker static --dataset smoke --timeout nan", "--timeout must be at least"),

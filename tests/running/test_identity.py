@@ -189,3 +189,48 @@ class Lagging(harness.Tracker):
 
     def update(self, image):
         return self.box
+
+
+@pytest.mark.parametrize("mischief", ["os.chdir('/')", "Path('next').exists() and os.replace('next', weights)"])
+def test_weights_count_as_they_were_read_wherever_the_tracker_then_goes(tmp_path, monkeypatch, mischief):
+    body = f"""
+    from harness_baselines.static import Static
+    class T(Static):
+        def __init__(self, weights="w.bin"):
+            self.x = float(Path(weights).read_text())
+            {mischief}
+        def update(self, image):
+            return self.x, 0, 5, 5
+    """
+    spec = tracker_file(tmp_path, body)
+
+    def run():
+        monkeypatch.chdir(tmp_path)
+        return harness.run(spec, "smoke", protocol="ope", max_frames=2, workers=0)[0]
+
+    for name, text in {"w.bin": "1", "next": "2"}.items():
+        (tmp_path / name).write_text(text)
+    os.utime(tmp_path / "w.bin", (0, 0))
+    first = run()
+    (tmp_path / "w.bin").write_text("2")
+    second = run()
+    assert [results.read("spin")[0].regions.numbers[1, 0] for results in (first, second)] == [1, 2]
+    assert run().folder == second.folder
+
+
+def test_a_log_that_a_parameter_names_is_no_input(tmp_path):
+    body = """
+    from harness_baselines.static import Static
+    class T(Static):
+        def __init__(self, log: Path):
+            self.log = log
+        def init(self, image, box):
+            super().init(image, box)
+            with self.log.open("a") as file:
+                file.write("x")
+    """
+    spec = f"{tracker_file(tmp_path, body)}:log={tmp_path / 'log'}"
+    (tmp_path / "log").write_text(">")
+    for sequences in ("spin", None):
+        harness.run(spec, "smoke", protocol="ope", max_frames=2, workers=2, sequences=sequences)
+    assert (tmp_path / "log").read_text() == ">xxx"

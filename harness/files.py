@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,15 +10,25 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` if the block succeeds."""
+def replacing(path: Path, scratch_folder: Path | None = None) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` if the block succeeds.
+
+    It lies in the same folder, or in `scratch_folder`.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+    scratch = (scratch_folder or path.parent) / f".partial-{uuid.uuid4().hex}{path.suffix}"
     try:
         yield scratch
         scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        delete(scratch)
+
+
+def delete(path: Path) -> None:
+    """A file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

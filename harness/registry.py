@@ -2,6 +2,8 @@
 
 import functools
 import importlib
+import sys
+from contextlib import redirect_stdout
 from importlib import metadata
 from typing import Any, Literal
 
@@ -26,7 +28,8 @@ def plugin_manager() -> pluggy.PluginManager:
         manager.register(importlib.import_module(f"harness.{package}.builtin"))
     for entry_point in metadata.entry_points(group="harness"):
         try:
-            manager.register(entry_point.load(), entry_point.name)
+            with redirect_stdout(sys.stderr):  # a plugin's banner must not end up in --json
+                manager.register(entry_point.load(), entry_point.name)
         except (Exception, SystemExit) as error:
             broken_plugins[entry_point.name] = f"{type(error).__name__}: {error}"
     return manager
@@ -37,8 +40,9 @@ def _offers(kind: Kind) -> list[tuple[str, Any]]:
     # Called one by one, so that a hook that raises costs only its own plugin.
     for hook in getattr(plugin_manager().hook, f"harness_{kind}s").get_hookimpls():
         try:
-            offers += [(hook.plugin_name, item) for item in hook.function() or () if item.name]
-        except Exception as error:
+            with redirect_stdout(sys.stderr):
+                offers += [(hook.plugin_name, item) for item in hook.function() or () if item.name]
+        except (Exception, SystemExit) as error:
             broken_plugins[hook.plugin_name] = f"{type(error).__name__}: {error}"
     return offers
 
@@ -61,7 +65,10 @@ def find(kind: Kind, name: str) -> Any:
         plugins = " and ".join(plugin for plugin, _ in matches)
         raise HarnessError(f"The {kind} {name!r} is registered by {plugins}. Rename or remove one.")
     item = matches[0][1]
-    return resolve(item.target) if isinstance(item, Lazy) else item
+    try:
+        return resolve(item.target) if isinstance(item, Lazy) else item
+    except Exception as error:
+        raise HarnessError(f"The {kind} {name!r} cannot be loaded: {type(error).__name__}: {error}") from error
 
 
 def _names(item: Any) -> tuple[str, ...]:

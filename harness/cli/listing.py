@@ -10,7 +10,7 @@ import click
 
 from harness import registry
 from harness.cli import options
-from harness.descriptions import TrackerInfo
+from harness.descriptions import Lazy, TrackerInfo
 from harness.errors import HarnessError
 from harness.parameters import REQUIRED, Parameter, format_value
 from harness.results.workspace import Workspace
@@ -40,6 +40,7 @@ def command(what: str | None, check: bool, names: bool, workspace: Path | None) 
             _print_section(section.capitalize(), rows)
 
     failures = _load_failures() if check and "trackers" in sections else {}
+    failures |= _import_failures() if check else {}
     problems = {f"The plugin {name} is broken": why for name, why in registry.broken_plugins.items()} | failures
     for subject, reason in problems.items():
         click.echo(f"{subject}: {reason}", err=names)
@@ -86,6 +87,18 @@ def _results(workspace: Workspace) -> Iterator[Row]:
             finished and results.folder not in shown and "superseded",
         ]
         yield results.address, ", ".join(filter(None, facts))
+
+
+def _import_failures() -> dict[str, str]:
+    failures = {}
+    kinds: list[registry.Kind] = ["protocol", "metric", "executor", "command"]
+    for kind, item in [(each, item) for each in kinds for item in registry.described(each)]:
+        try:
+            if isinstance(item, Lazy):
+                registry.find(kind, item.name)
+        except HarnessError as error:
+            failures[f"The {kind} {item.name} does not load"] = str(error.__cause__ or error)
+    return failures
 
 
 def _load_failures() -> dict[str, str]:

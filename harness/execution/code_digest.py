@@ -1,5 +1,6 @@
 """A hash of a class that has no file to hash, as in a notebook."""
 
+import dis
 import hashlib
 import io
 import pickle
@@ -8,6 +9,8 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+
+from harness.errors import UsageError
 
 _NOT_BEHAVIOUR = {"__dict__", "__weakref__", "__module__", "__firstlineno__", "__slotnames__", "_abc_impl"}
 
@@ -27,7 +30,12 @@ def code_digest(factory: Any) -> tuple[str, set[str]]:
     """
     stream = io.BytesIO()
     describer = _Describer(stream)
-    describer.dump(factory)
+    try:
+        describer.dump(factory)
+    except (TypeError, pickle.PicklingError) as error:
+        raise UsageError(
+            f"{factory.__name__} uses a global that cannot be copied ({error}). Make it in __init__."
+        ) from error
     return hashlib.sha256(stream.getvalue()).hexdigest(), describer.modules
 
 
@@ -64,7 +72,6 @@ class _Describer(cloudpickle.Pickler):
 
 
 def _names(code: CodeType) -> list[str]:
-    return [
-        *code.co_names,
-        *(name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names(inner)),
-    ]
+    """The globals that this code and the functions inside it read."""
+    names = [step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    return names + [name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names(inner)]

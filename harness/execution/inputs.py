@@ -71,7 +71,8 @@ class InputWatch:
             with suppress(OSError, ValueError):  # a parameter's text need not be a path at all
                 if not (use.is_named or (self.is_enabled and self._matters(path.resolve()))):
                     continue
-                if use.is_written:
+                # Weights that the tracker has just downloaded are an input from now on.
+                if use.is_written and not (use.modified is None and text.endswith(WEIGHTS_SUFFIXES)):
                     news[self._key(text)] = None
                 elif digest := _digest(path):
                     is_as_read = use.modified in (None, _modified(path))

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 SILENCE_GRACE = 4.0
 """Beyond the time limit, for a worker that sends no pulse because its tracker holds the interpreter's lock."""
 EXIT_PATIENCE = 5.0
+QUICK_JOB_SECONDS = 0.5
 WORKING_MEMORY = 256 << 20
 """What a worker is expected to need for frames and activations, besides half as much again as it took to load."""
 
@@ -40,6 +41,9 @@ class _Worker:
     """It is trying a job from a failed batch by itself."""
     pulse: Pulse = field(default=Pulse(Progress(0, 0), 0, 0))
     silent_seconds: float = 0.0
+    last_outcome: float = -math.inf
+    is_quick: bool = False
+    """Its last job was so short that waiting for the next would show."""
 
 
 class LocalWorkers(Executor):
@@ -109,9 +113,9 @@ class LocalWorkers(Executor):
         if worker.is_alone:
             given = [self._suspects.popleft()]
         else:
-            room = capacity - len(worker.jobs)
+            room = max(capacity, 2 * worker.is_quick) - len(worker.jobs)
             given = [self._returned.popleft() for _ in range(min(room, len(self._returned)))]
-            given += islice(jobs, room - len(given))
+            given += islice(jobs, max(room - len(given), 0))
         if given:
             worker.jobs += given
             worker.process.send(Assignment(given, threads))
@@ -137,6 +141,8 @@ class LocalWorkers(Executor):
             worker.pulse = message
         elif isinstance(message, Outcome):
             assert worker.profile
+            now = time.monotonic()
+            worker.is_quick, worker.last_outcome = now - worker.last_outcome < QUICK_JOB_SECONDS, now
             worker.jobs = [job for job in worker.jobs if job.name != message.sequence]
             return [replace(message, inputs=worker.profile.inputs | message.inputs)]
         elif isinstance(message, Ready):

@@ -97,10 +97,11 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
 def read_versioned(path: Path) -> dict[str, Any]:
     try:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
-        is_newer = stored["format"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError) as error:
-        raise HarnessError(f"{path} is damaged ({type(error).__name__}: {error}).") from error
-    if is_newer:
+    except ValueError as error:
+        raise HarnessError(f"{path} is not valid JSON: {error}.") from error
+    if not (isinstance(stored, dict) and isinstance(stored.get("format"), int)):
+        raise HarnessError(f'{path} must give its format as a whole number, such as "format": {FORMAT_VERSION}.')
+    if stored["format"] > FORMAT_VERSION:
         raise HarnessError(
             f"{path} has format {stored['format']}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade tracking-harness."

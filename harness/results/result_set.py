@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from harness.results.trajectory import Trajectory
 
 MANIFEST = "manifest.json"
+_TIME_FILES = ("_time.value", "_time_decoding.value", "_time_unit.value")
 
 
 @dataclass
@@ -97,15 +97,13 @@ class ResultSet:
             if self.has(sequence.name):
                 return
             files.write_text(self.annotation_file(sequence.name), sequence.to_json())
-            self._runs_folder().mkdir(exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as scratch:
-                staged = Path(scratch) / "runs"
+            with files.replacing(self._runs_folder(sequence.name), scratch_folder=self.folder) as staged:
                 staged.mkdir()
                 write_runs(staged, sequence.name, runs, self.rules.pixel_base)
                 for path in staged.iterdir():
-                    with path.open("ab") as file:
-                        os.fsync(file.fileno())
-                staged.rename(self._runs_folder(sequence.name))
+                    if not path.name.endswith(_TIME_FILES):  # not worth a wait for the disk
+                        with path.open("ab") as file:
+                            os.fsync(file.fileno())
 
     @contextmanager
     def updating(self) -> Iterator[Manifest]:
@@ -124,7 +122,7 @@ class ResultSet:
         """Delete what killed runs left half-written."""
         with self._locked():
             for path in [*self.folder.glob(".partial-*"), *self.folder.glob("annotations/.partial-*")]:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+                files.delete(path)
 
     def remove(self) -> None:
         # The manifest goes first, so that a removal that is cut short leaves no set with files missing.

@@ -234,3 +234,18 @@ def test_a_log_that_a_parameter_names_is_no_input(tmp_path):
     for sequences in ("spin", None):
         harness.run(spec, "smoke", protocol="ope", max_frames=2, workers=2, sequences=sequences)
     assert (tmp_path / "log").read_text() == ">xxx"
+
+
+def test_weights_that_the_tracker_downloaded_itself_count(tmp_path):
+    body = """
+    from harness_baselines.static import Static
+    class T(Static):
+        def __init__(self):
+            if not (path := Path(__file__).with_suffix(".pth")).exists():
+                path.write_text("downloaded")
+            path.read_text()
+    """
+    spec = tracker_file(tmp_path, body)
+    first, again = (harness.run(spec, "smoke", max_frames=2, workers=0)[0].id for _ in range(2))
+    (tmp_path / "tracker.pth").write_text("fine-tuned")
+    assert first == again != harness.run(spec, "smoke", max_frames=2, workers=0)[0].id

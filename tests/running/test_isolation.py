@@ -186,7 +186,7 @@ def test_a_bad_sequence_is_named_and_costs_only_itself(tmp_path, caplog, workers
 
 
 def test_a_broken_plugin_breaks_only_itself_and_the_check_says_why(tmp_path):
-    (tmp_path / "bad_plugin.py").write_text("import missing_dependency")
+    (tmp_path / "bad_plugin.py").write_text("print('banner')\nimport missing_dependency")
     (tmp_path / "lazy_plugin.py").write_text(
         "import harness\n@harness.hookimpl\ndef harness_trackers():\n"
         "    return [harness.TrackerInfo('lazy', 'absent_model:T'),"

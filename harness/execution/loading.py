@@ -78,8 +78,8 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0) -> LoadedTracker
     maker = getattr(factory, "func", factory)  # through a functools.partial
     source = _source(spec, maker)
     values = [item for value in params.values() for item in (value if isinstance(value, list | tuple) else [value])]
-    for path in source.weights:
-        watch.note(str(path))
+    for weights in source.weights:
+        watch.note(str(weights))
     for path in (value for value in values if isinstance(value, str | Path)):
         watch.note(os.path.expanduser(path), is_named=True)  # noqa: PTH111 (Path's raises on an unknown user)
     takes_device = "device" in inspect.signature(factory).parameters

@@ -2,10 +2,10 @@
 
 import logging
 import math
+import threading
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import Any
 
 import distributed
 import numpy as np
-from distributed.utils import TimeoutError as DaskTimeout
 
 from harness.errors import HarnessError, UsageError
 from harness.execution.columns import DECODING_COLUMN
@@ -48,18 +47,21 @@ class DaskCluster(Executor):
 
     def run(self, jobs: Iterator[Job], count: int) -> Iterator[Outcome | Progress]:
         first, frames, submitted = self.profile(), 0, 0
+        any_done = threading.Event()
         while True:
             slots = max(self._slots(), 1)
             size = min(first.batch_size, math.ceil(count / slots))
             # Enough is queued to keep all busy, and to make an adaptive cluster grow.
             while len(self._running) < 2 * slots + 16 and (batch := list(islice(jobs, size))):
                 submitted += 1
-                future = self._client.submit(node.run, self._call, pickled(batch), pure=False, priority=-submitted)
+                with self._reaching_cluster():
+                    future = self._client.submit(node.run, self._call, pickled(batch), pure=False, priority=-submitted)
+                future.add_done_callback(lambda _: any_done.set())
                 self._running[future] = [job.name for job in batch]
             if not self._running:
                 return
-            with suppress(DaskTimeout, CancelledError):
-                distributed.wait(list(self._running), POLL_SECONDS, return_when="FIRST_COMPLETED")
+            any_done.wait(POLL_SECONDS)
+            any_done.clear()
             for future in [future for future in self._running if future.done()]:
                 for outcome in self._outcomes(future, first):
                     frames += sum(int(np.isfinite(run.values[DECODING_COLUMN]).sum()) for run in outcome.runs)
@@ -76,25 +78,34 @@ class DaskCluster(Executor):
         return outcomes
 
     def _result(self, future: distributed.Future) -> Any:
-        try:
+        with self._reaching_cluster():
             return future.result()
+
+    def _slots(self) -> int:
+        with self._reaching_cluster():
+            return sum(self._client.nthreads().values())
+
+    @contextmanager
+    def _reaching_cluster(self) -> Iterator[None]:
+        try:
+            yield
         except (HarnessError, distributed.KilledWorker):
             raise
         except Exception as error:
-            raise HarnessError(f"The cluster failed: {one_line(error)}. Run again to continue.") from error
-
-    def _slots(self) -> int:
-        try:
-            return sum(self._client.nthreads().values())
-        except Exception as error:
-            raise HarnessError(f"The scheduler at {self.order.cluster} is gone. Run again to continue.") from error
+            raise HarnessError(f"The cluster failed ({one_line(error)}). Run again to continue.") from error
 
     def close(self) -> None:
         if self._client.status == "running":
             with suppress(OSError):
                 self._client.cancel([self._loading, *self._running])
                 self._client.run(node.end, self._call.token, on_error="ignore")
-        self._client.close()
+        # Closing a client that is trying to reconnect logs a traceback, after the cause has been reported.
+        logger = logging.getLogger("distributed.client")
+        was_disabled, logger.disabled = logger.disabled, True
+        try:
+            self._client.close()
+        finally:
+            logger.disabled = was_disabled
 
 
 def _connect(cluster: str) -> distributed.Client:

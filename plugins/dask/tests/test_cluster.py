@@ -30,7 +30,10 @@ class T(Wanderer):
 def cluster(tmp_path):
     """A real scheduler and two worker processes, all on loopback."""
     options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=0, **options) as local, distributed.Client(local) as client:
+    with (
+        distributed.LocalCluster(n_workers=0, **options) as local,
+        distributed.Client(local, set_as_default=False) as client,
+    ):
         command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address, "--nthreads", "1"]
         command += ["--no-nanny", "--no-dashboard", "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
         command += ["--local-directory", str(tmp_path / "dask")]

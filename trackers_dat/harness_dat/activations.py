@@ -1,11 +1,15 @@
 """How good a channel is: equations 4 to 8. Features are ... x channels x H x W."""
 
+import math
+
 import torch
 
+_COMMON_SCALE = 20
 
-def apoz(features: torch.Tensor) -> torch.Tensor:
-    """Equation 4: each channel's share of zeros over all examples, which lie along the first axis."""
-    return spoz(features).mean(0)
+
+def apoz(shares_of_zeros: torch.Tensor) -> torch.Tensor:
+    """Equation 4: each channel's share of zeros over all examples, from its SPoZ in each (the first axis)."""
+    return shares_of_zeros.mean(0)
 
 
 def spoz(features: torch.Tensor) -> torch.Tensor:
@@ -28,9 +32,20 @@ def average_activation_ratio(ratios: torch.Tensor) -> torch.Tensor:
     return ratios.mean(0)
 
 
+def to_unit_power(features: torch.Tensor) -> torch.Tensor:
+    """Scaled to a mean square of 1, so that lambda means the same for every layer, backbone and contrast."""
+    norm = torch.linalg.vector_norm(features, dim=(-3, -2, -1), keepdim=True)
+    return features / (norm.clamp(min=1e-6) / math.sqrt(math.prod(features.shape[-3:])))
+
+
+def on_common_scale(unit_features: torch.Tensor) -> torch.Tensor:
+    """For equation 7, whose 1 would outweigh the background in torchvision's VGG, where activations are small."""
+    return unit_features * _COMMON_SCALE
+
+
 def coverage(centres: torch.Tensor, sizes: torch.Tensor, cells: int) -> torch.Tensor:
-    """How much of each cell a box covers. Centres and sizes are ... x 2 (x, y), in cells from the grid's middle."""
-    offsets = torch.arange(cells, device=centres.device) - (cells - 1) / 2 - centres[..., None]
-    half = sizes[..., None] / 2
+    """How much of each cell a box covers. Centres and sizes are ... x 2 (x, y), as shares of the grid, from its middle."""
+    offsets = torch.arange(cells, device=centres.device) - (cells - 1) / 2 - centres[..., None] * cells
+    half = sizes[..., None] * (cells / 2)
     across, down = (torch.minimum(offsets + 0.5, half) - torch.maximum(offsets - 0.5, -half)).clamp(min=0).unbind(-2)
     return down[..., :, None] * across[..., None, :]

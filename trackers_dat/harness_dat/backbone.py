@@ -25,9 +25,7 @@ def load_weights(backbone: str, path: Path | None) -> weights.Weights:
 
 
 class Vgg(nn.Module):
-    def __init__(
-        self, backbone: str, state: weights.Weights, taps: Sequence[tuple[str, Sequence[int] | None]]
-    ) -> None:
+    def __init__(self, backbone: str, state: weights.Weights, taps: Sequence[tuple[str, Sequence[int] | None]]) -> None:
         """Each tap is a layer to return and which of its channels, or None for all."""
         super().__init__()
         layers = layers_of(backbone)

@@ -19,7 +19,7 @@ def measure_ranges(network: nn.Module, batches: Iterable[torch.Tensor]) -> dict[
     """How large each `Conv`'s output gets: the median over the batches of its largest magnitude."""
     peaks = defaultdict(list)
     hooks = [
-        layer.register_forward_hook(lambda _, __, y, name=name: peaks[name].append(y.abs().max()))  # type: ignore[misc]
+        layer.register_forward_hook(lambda _, __, y, name=name: peaks[name].append(y.abs().max()))
         for name, layer in network.named_modules()
         if isinstance(layer, Conv)
     ]

@@ -47,7 +47,7 @@ class Conv(nn.Module):
         return y.relu_() if self.relu else y
 
 
-def fold_batch_norm(weight: torch.Tensor, state: dict[str, torch.Tensor], norm: str) -> tuple[torch.Tensor, ...]:
+def fold_batch_norm(weight: torch.Tensor, state: dict[str, torch.Tensor], norm: str) -> tuple[torch.Tensor, torch.Tensor]:
     """The weight and bias of a convolution together with the batch norm named `norm` in `state`."""
     gain = state[f"{norm}.weight"] * torch.rsqrt(state[f"{norm}.running_var"] + 1e-5)
     return weight * gain[:, None, None, None], state[f"{norm}.bias"] - gain * state[f"{norm}.running_mean"]

@@ -1,0 +1,1 @@
+"""SiamMCF, from "Multiple Context Features in Siamese Networks for Visual Object Tracking"."""

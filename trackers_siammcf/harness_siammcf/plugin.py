@@ -1,0 +1,24 @@
+"""Registers the trackers and their command."""
+
+import harness
+from harness_siammcf.settings import FastSettings, Settings
+
+_TRACKER = "harness_siammcf.tracker:SiamMcf"
+
+
+@harness.hookimpl
+def harness_trackers() -> list[harness.TrackerInfo]:
+    return [
+        harness.TrackerInfo("siammcf", _TRACKER, "SiamMCF as published", harness.parameters_of(Settings)),
+        harness.TrackerInfo(
+            "siammcf-fast",
+            _TRACKER,
+            "SiamMCF with one search crop and three levels",
+            harness.parameters_of(FastSettings),
+        ),
+    ]
+
+
+@harness.hookimpl
+def harness_commands() -> list[harness.Lazy]:
+    return [harness.Lazy("siammcf", "Train SiamMCF's heads.", "harness_siammcf.cli:command")]

@@ -1,0 +1,48 @@
+"""The trackers' parameters. This module imports no torch, so that listing them is quick."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from harness import Range, UsageError
+
+Levels = Annotated[tuple[Literal[1, 2, 3, 4], ...], "The ResNet blocks to match on"]
+Scales = Annotated[Literal["search", "exemplar"], "Which of the two crops is cut at three scales"]
+SearchCells = Annotated[int, "The side of the search area, in cells of 8 px (odd)"]
+WindowWeight = Annotated[float, Range(0.02, 0.5), "The share of the Hann window"]
+ScaleStep = Annotated[float, Range(1.02, 1.1), "The ratio between neighbouring scales"]
+ScalePenalty = Annotated[float, Range(0.95, 1), "What the outer scales' peaks are multiplied by"]
+ScaleRate = Annotated[float, Range(0.2, 1), "How far the size moves to the winning scale"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    levels: Levels = (1, 2, 3, 4)
+    feature_crop: Annotated[bool, "Off: a 120 px exemplar, used whole"] = True
+    residual: Annotated[bool, "Off: adapters of one convolution"] = True
+    scales: Scales = "search"
+    search_cells: SearchCells = 31
+    window_weight: WindowWeight = 0.25
+    scale_step: ScaleStep = 1.04
+    scale_penalty: ScalePenalty = 0.97
+    scale_rate: ScaleRate = 0.59
+    weights: Annotated[Path | None, "Heads made by `harness siammcf train`"] = None
+    backbone_weights: Annotated[Path | None, "ResNet-50 as a safetensors file, for offline use"] = None
+    precision: Literal["auto", "float32", "float16", "int8"] = "auto"
+
+    def __post_init__(self) -> None:
+        if len(set(self.levels)) != len(self.levels):
+            raise UsageError("levels names a level twice.")
+        if self.search_cells not in range(15, 64, 2):
+            raise UsageError("search_cells must be an odd number from 15 to 63.")
+        if not 1 <= self.scale_step <= 2:
+            raise UsageError("scale_step must be from 1 to 2.")
+        for name in ("window_weight", "scale_penalty", "scale_rate"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise UsageError(f"{name} must be from 0 to 1.")
+
+
+@dataclass(frozen=True)
+class FastSettings(Settings):
+    levels: Levels = (1, 2, 3)
+    scales: Scales = "exemplar"

@@ -1,0 +1,104 @@
+"""The tracker: match the first frame's exemplar in each new frame, at three scales."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from harness import Box, Prediction, UsageError
+from harness.torchkit import weights
+from harness.torchkit.crops import Window
+from harness.torchkit.stepper import Memory
+from harness.torchkit.tracker import TorchTracker
+from harness_siammcf.backbone import load_backbone_weights
+from harness_siammcf.geometry import CROP_SIDE, STRIDE, crop_box, crop_span, exemplar_cells
+from harness_siammcf.heads import SHIPPED, Heads
+from harness_siammcf.matching import central, fused_prediction
+from harness_siammcf.network import Network
+from harness_siammcf.peaks import PeakFinder
+from harness_siammcf.settings import Settings
+
+SMALLEST_SIDE = 10
+
+
+@dataclass
+class Target:
+    box: Box
+    filters: Memory
+    smallest_area: float
+
+
+class SiamMcf(TorchTracker[Target]):
+    def __init__(self, device: str = "auto", **parameters: Any) -> None:
+        self.settings = settings = Settings(**parameters)
+        heads = _load_heads(settings)
+        backbone = load_backbone_weights(settings.backbone_weights)
+        network = Network(backbone, heads, settings.levels)
+        super().__init__(network, weights.digest(backbone, heads.tensors), heads.ranges, device, settings.precision)
+
+        gammas, betas = zip(*map(heads.gamma_and_beta, settings.levels), strict=True)
+        self._gammas, self._beta = torch.tensor(gammas, device=self.device), sum(betas) / len(betas)
+        self._factors = 1, 1 / settings.scale_step, settings.scale_step
+        # A target that has grown matches a wider search crop, or else a tighter exemplar.
+        in_search = settings.scales == "search"
+        self._search_factors = self._factors if in_search else (1,)
+        self._exemplar_factors = (1,) if in_search else tuple(1 / factor for factor in self._factors)
+        self._exemplar_cells, self._filter_cells = exemplar_cells(settings.feature_crop)
+        self._peaks = PeakFinder(settings.search_cells, settings.window_weight, settings.scale_penalty, self.device)
+        self._embed = self.stepper(self._exemplar_filters, self._exemplar_cells * STRIDE, pad_with_mean=True)
+        self._search = self.stepper(self._find_peaks, settings.search_cells * STRIDE, pad_with_mean=True)
+
+    def start(self, image: np.ndarray, box: Box) -> Target:
+        _, (filters,) = self._embed([_window(image, box, self._exemplar_factors, self._exemplar_cells)])
+        return Target(box, filters, min(box.w * box.h, SMALLEST_SIDE**2))
+
+    def step(self, states: Sequence[Target], images: Sequence[np.ndarray]) -> list[Prediction]:
+        windows = [
+            _window(image, target.box, self._search_factors, self.settings.search_cells)
+            for target, image in zip(states, images, strict=True)
+        ]
+        peaks, _ = self._search(windows, memories=[target.filters for target in states])
+        return list(map(self._move, states, images, peaks))
+
+    def _exemplar_filters(self, crops: torch.Tensor, numbers: torch.Tensor) -> tuple[torch.Tensor, Memory]:
+        filters = central(self.network(crops), self._filter_cells).unflatten(0, (len(numbers), -1))
+        return filters.flatten(1)[:, :1], (filters.contiguous(),)
+
+    def _find_peaks(self, crops: torch.Tensor, _: torch.Tensor, filters: torch.Tensor) -> tuple[torch.Tensor, Memory]:
+        instances = self.network(crops).unflatten(0, (len(filters), -1))
+        pairs = (side.expand(-1, 3, -1, -1, -1, -1).flatten(0, 1) for side in (instances, filters))
+        maps = fused_prediction(next(pairs), next(pairs), self._gammas, self._beta)
+        return self._peaks(maps.unflatten(0, (-1, 3))), ()
+
+    def _move(self, target: Target, image: np.ndarray, peak: list[float]) -> Prediction:
+        scale, position, score = peak
+        box, factor, (height, width) = target.box, self._factors[int(scale)], image.shape[:2]
+        pixel = crop_span(box.w, box.h) / CROP_SIDE * (factor if self.settings.scales == "search" else 1)
+        (x, y), (dx, dy) = box.centre, self._peaks.displacement(position)
+        growth = 1 + self.settings.scale_rate * (factor - 1)
+        is_too_large = growth > 1 and box.w > width and box.h > height
+        if is_too_large or box.w * box.h * growth**2 < target.smallest_area:
+            growth = 1
+        x, y = min(max(x + dx * pixel, 0), width), min(max(y + dy * pixel, 0), height)
+        target.box = Box.around(x, y, box.w * growth, box.h * growth)
+        return Prediction(target.box, {"confidence": score})
+
+
+def _window(image: np.ndarray, box: Box, factors: Sequence[float], cells: int) -> Window:
+    span = crop_span(box.w, box.h)
+    return Window(image, [crop_box(*box.centre, span * factor, cells) for factor in factors])
+
+
+def _load_heads(settings: Settings) -> Heads:
+    heads = Heads.load(settings.weights or SHIPPED)
+    is_alike = (heads.feature_crop, heads.residual) == (settings.feature_crop, settings.residual)
+    if not is_alike or not set(settings.levels) <= set(heads.levels):
+        flags = " --no-feature-crop" * (not settings.feature_crop) + " --no-residual" * (not settings.residual)
+        raise UsageError(
+            f"These heads have levels={'+'.join(map(str, heads.levels))}, feature_crop={heads.feature_crop} and "
+            f"residual={heads.residual}. For other settings, run `harness siammcf train --data DIR{flags} --out FILE` "
+            "and add weights=FILE."
+        )
+    return heads

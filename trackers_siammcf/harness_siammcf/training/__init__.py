@@ -1,0 +1,1 @@
+"""Section 3.3 of the paper: training the heads on a frozen backbone."""

@@ -37,7 +37,7 @@ class Conv(nn.Module):
         self.relu = relu
 
     def forward(self, x: torch.Tensor, shortcut: torch.Tensor | None = None) -> torch.Tensor:
-        if x.is_cuda and self.relu and not torch.version.hip:
+        if x.is_cuda and x.dtype == torch.float16 and self.relu and not torch.version.hip:
             if shortcut is None:
                 return torch.cudnn_convolution_relu(x, self.weight, self.bias, *self.geometry)
             return torch.cudnn_convolution_add_relu(x, self.weight, shortcut, 1.0, self.bias, *self.geometry)

@@ -1,6 +1,6 @@
 """Runs a tracker's tensor code on many targets at once, with as little waiting for Python as can be.
 
-On CUDA a step is one graph launch: upload from pinned memory, crop, compute, and read back.
+On CUDA in float16 a step is one graph launch: upload from pinned memory, crop, compute, and read back.
 """
 
 import logging
@@ -24,7 +24,7 @@ and its shapes may depend on the number of targets alone. An empty `new_memory` 
 """
 
 _BATCH_SIZES = (1, 4, 8, 16, 32)
-"""Each size costs a graph capture, so batches on CUDA are padded up to one of these."""
+"""Each size costs a graph capture, so graphed batches are padded up to one of these."""
 _packers = ThreadPoolExecutor(4)
 
 
@@ -61,15 +61,15 @@ class Stepper:
     def _run(
         self, windows: Sequence[Window], numbers: Sequence[Sequence[float]], memories: Sequence[Memory]
     ) -> tuple[list[list[float]], Sequence[Memory]]:
-        count, on_gpu = len(windows), self.device.type == "cuda"
-        size = next(size for size in _BATCH_SIZES if size >= count) if on_gpu else count
+        count, graphed = len(windows), self.device.type == "cuda" and self.dtype == torch.float16
+        size = next(size for size in _BATCH_SIZES if size >= count) if graphed else count
         if size not in self._batches:
             self._batches[size] = _Batch(self, size, len(windows[0].boxes), len(numbers[0]), memories[0])
         batch = self._batches[size]
         batch.load(windows, numbers, memories)
-        if on_gpu and batch.graph is None:
+        if graphed and batch.graph is None:
             self._graph_pool = batch.capture(self._graph_pool)
-        results, memory = batch.replay() if on_gpu else batch.compute()
+        results, memory = batch.replay() if graphed else batch.compute()
         return results[:count].tolist(), list(zip(*memory, strict=True))[:count] or memories
 
 

@@ -44,7 +44,7 @@ def on_common_scale(unit_features: torch.Tensor) -> torch.Tensor:
 
 
 def coverage(centres: torch.Tensor, sizes: torch.Tensor, cells: int) -> torch.Tensor:
-    """How much of each cell a box covers. Centres and sizes are ... x 2 (x, y), as shares of the grid, from its middle."""
+    """How much of each cell a box covers. Its centre, from the middle, and size are ... x 2 shares of the grid."""
     offsets = torch.arange(cells, device=centres.device) - (cells - 1) / 2 - centres[..., None] * cells
     half = sizes[..., None] * (cells / 2)
     across, down = (torch.minimum(offsets + 0.5, half) - torch.maximum(offsets - 0.5, -half)).clamp(min=0).unbind(-2)

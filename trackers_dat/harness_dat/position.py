@@ -13,7 +13,7 @@ from harness_dat.architectures import layers_of
 from harness_dat.peaks import PeakFinder
 from harness_dat.selection import kept_count
 from harness_dat.settings import DatSettings, default_keep
-from harness_dat.windows import CROP_SIDE
+from harness_dat.target import CROP_SIDE
 
 
 class PositionFilters:

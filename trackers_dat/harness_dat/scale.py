@@ -23,8 +23,8 @@ _CONTEXT = 1.3
 _LABEL_SIGMA = 1.0
 _REGULARISATION = 0.01
 _LEARNING_RATE = 0.025
-_ROOT = False
-_APPLIED = 1.0
+_TRUST = 0.5
+"""How much of a measured change is taken as one. The rest is learnt as a new look of the target."""
 
 
 class ScaleFilters:
@@ -53,17 +53,13 @@ class ScaleFilters:
         gain = filters.filter_gain(self._label, energy, _REGULARISATION * energy.mean(-1, keepdim=True) + 1e-9)
         response = torch.fft.irfft(filters.response_spectrum(gain, template, search, self._mix), _SAMPLES)
         steps, _ = self._peaks(response[..., 0, :])
-        template = filters.blend(
-            template, filters.recentred(search, steps * _APPLIED, self._frequencies), _LEARNING_RATE
-        )
+        template = filters.blend(template, filters.recentred(search, steps * _TRUST, self._frequencies), _LEARNING_RATE)
         return steps[..., 0], (template, energy.lerp(filters.spectral_energy(search, self._mix), _LEARNING_RATE))
 
     def _spectrum(self, features: torch.Tensor, shift: torch.Tensor, extent: torch.Tensor) -> torch.Tensor:
         """Targets x (size, aspect ratio) x numbers in a sample x frequencies."""
         grid = torch.addcmul(2 * shift[:, None, None], self._points, extent[:, None, None])
-        samples = functional.grid_sample(
-            features.sqrt() if _ROOT else features, grid, padding_mode="border", align_corners=False
-        )
+        samples = functional.grid_sample(features, grid, padding_mode="border", align_corners=False)
         samples = functional.normalize(samples.transpose(1, 2).flatten(2), dim=-1).unflatten(1, (2, _SAMPLES))
         samples = (samples - samples.mean(2, keepdim=True)) * self._hann
         return torch.fft.rfft(samples.transpose(2, 3)).contiguous()

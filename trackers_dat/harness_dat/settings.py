@@ -30,7 +30,7 @@ class DatSettings:
     selection: Selection = "shipped"
     keep: Annotated[tuple[float, ...] | None, "The share of channels that each layer keeps, or one for all"] = None
     window: Window = "even"
-    padding: Padding = 2.2
+    padding: Padding = 2.0
     label_sigma: LabelSigma = 0.12
     regularisation: Regularisation = 0.05
     learning_rate: Annotated[float, Range(0.003, 0.05, log=True), "Each new frame's share of the filters"] = 0.01
@@ -107,4 +107,4 @@ class OnlineSettings(DatSettings):
 
 def default_keep(backbone: str, layer: str) -> float:
     """Section 3.3: the shallower the layer, the more of it is pruned."""
-    return 0.375 if layer == DAT_LAYERS[backbone][-1] else 0.25 if layer.startswith("conv5") else 0.125
+    return 0.375 if layer == DAT_LAYERS[backbone][-1] else 0.3125 if layer.startswith("conv5") else 0.25

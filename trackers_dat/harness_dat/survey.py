@@ -25,7 +25,7 @@ from harness_dat.architectures import layers_of
 from harness_dat.backbone import Vgg, load_weights
 from harness_dat.selection import Selection, threshold_for
 from harness_dat.settings import DatSettings, default_keep
-from harness_dat.windows import CROP_SIDE, search_window, window_spread
+from harness_dat.target import CROP_SIDE, Target
 
 _RANGE_EXAMPLES = 32
 
@@ -110,12 +110,10 @@ def _examples(dataset: Dataset, name: str, count: int, device: torch.device) -> 
     usable = np.flatnonzero(sequence.has_truth)
     for index in usable[np.linspace(0, len(usable) - 1, min(count, len(usable))).round().astype(int)].tolist():
         box, image = sequence.truth.region(index).area_preserving_box(), frames.read(index)
-        across, down = window_spread(box, image, DatSettings())
-        cropper.pack(Window(image, [search_window(box, (across, down))]), tile, placement)
+        target = Target.first_seen(box, image, DatSettings())
+        cropper.pack(Window(image, [target.window]), tile, placement)
         tiles, placements = (torch.from_numpy(array)[None].to(device) for array in (tile, placement))
-        yield Example(
-            cropper.cut(tiles, placements, torch.float32), torch.tensor([1 / across, 1 / down], device=device)
-        )
+        yield Example(cropper.cut(tiles, placements, torch.float32), torch.tensor(target.extent, device=device))
 
 
 def _rounded(value: float) -> float:

@@ -4,7 +4,6 @@ import hashlib
 import math
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,19 +21,9 @@ from harness_dat.backbone import Vgg, load_weights
 from harness_dat.position import PositionFilters
 from harness_dat.selection import SHIPPED, Selection
 from harness_dat.settings import DatSettings, HcfSettings, OnlineSettings
-from harness_dat.windows import CROP_SIDE, search_window, window_spread
+from harness_dat.target import CROP_SIDE, Target
 
-SMALLEST_SIDE = 10
 _UNCALIBRATED = ("none", "online")
-
-
-@dataclass
-class Target:
-    box: Box
-    first_box: Box
-    spread: tuple[float, float]
-    memory: Memory = ()
-    frames_seen: int = 0
 
 
 class Dat(TorchTracker[Target]):
@@ -73,21 +62,20 @@ class Dat(TorchTracker[Target]):
         return {**super().fingerprint(), "selection": self._selection_digest}
 
     def start(self, image: np.ndarray, box: Box) -> Target:
-        target = Target(box, box, window_spread(box, image, self.settings))
-        _, (target.memory,) = self._first([_window(target, image)], [self._numbers(target)])
+        target = Target.first_seen(box, image, self.settings)
+        _, (target.memory,) = self._first([Window(image, [target.window])], [self._numbers(target)])
         return target
 
     def step(self, states: Sequence[Target], images: Sequence[np.ndarray]) -> list[Prediction]:
-        rows, memories = self._next(
-            list(map(_window, states, images)), list(map(self._numbers, states)), [target.memory for target in states]
-        )
+        windows = [Window(image, [target.window]) for target, image in zip(states, images, strict=True)]
+        rows, memories = self._next(windows, list(map(self._numbers, states)), [target.memory for target in states])
         return list(map(self._move, states, images, rows, memories))
 
     def _numbers(self, target: Target) -> tuple[float, ...]:
         """The target's width and height and the label's sigma, as shares of the window, and the learning rate."""
         settings = self.settings
         early_rate = 1 / (settings.warm_up + target.frames_seen) if settings.warm_up else 0
-        return 1 / target.spread[0], 1 / target.spread[1], self._sigma(target), max(settings.learning_rate, early_rate)
+        return *target.extent, self._sigma(target), max(settings.learning_rate, early_rate)
 
     def _sigma(self, target: Target) -> float:
         return self.settings.label_sigma / math.sqrt(math.prod(target.spread))
@@ -107,16 +95,12 @@ class Dat(TorchTracker[Target]):
         return torch.cat([shift, height[:, None], steps], 1), (*learnt, *scale_learnt)
 
     def _move(self, target: Target, image: np.ndarray, row: list[float], memory: Memory) -> Prediction:
-        dx, dy, peak, *steps = row
-        settings, first, (height, width) = self.settings, target.first_box, image.shape[:2]
-        (x, y), (_, _, w, h) = target.box.centre, target.box
-        x = min(max(x + dx * w * target.spread[0], 0), width)
-        y = min(max(y + dy * h * target.spread[1], 0), height)
+        (dx, dy, peak, *steps), settings = row, self.settings
+        target.shift(dx, dy, image)
         if steps:
             growth, widening = steps[0] * settings.scale_rate, steps[1] * settings.aspect_rate
-            w = min(max(w * scale.STEP ** (growth + widening), min(first.w, SMALLEST_SIDE)), max(first.w, width))
-            h = min(max(h * scale.STEP ** (growth - widening), min(first.h, SMALLEST_SIDE)), max(first.h, height))
-        target.box, target.memory = Box.around(x, y, w, h), memory
+            target.resize(scale.STEP**growth, scale.STEP**widening, image)
+        target.memory = memory
         target.frames_seen += 1
         if settings.fusion == "peak":  # the peak is then near 1 whatever is in the window
             return Prediction(target.box)
@@ -129,10 +113,6 @@ class Hcf(Dat):
 
 class DatOnline(Dat):
     settings_type = OnlineSettings
-
-
-def _window(target: Target, image: np.ndarray) -> Window:
-    return Window(image, [search_window(target.box, target.spread)])
 
 
 def _unfit(settings: DatSettings, made_for: str) -> UsageError:

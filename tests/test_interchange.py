@@ -65,6 +65,20 @@ def test_export_then_import_gives_the_same_scores(smoke_runs, format, protocol):
     assert scores() == scores(workspace=smoke_runs, protocol=protocol) != {}
 
 
+def test_an_archive_of_several_vot_archives_loses_no_tracker(smoke_runs, tmp_path):
+    for label in ("one", "two"):
+        harness.export_results(format="vot", output=tmp_path / "both" / label, workspace=smoke_runs)
+    imported = harness.import_results(shutil.make_archive("both", "zip", "both"), "smoke")
+    assert [results.manifest.label for results in imported] == ["one", "two"]
+
+
+def test_an_older_set_is_not_exported_in_place_of_a_damaged_one(smoke_runs, tmp_path):
+    shutil.copytree(smoke_runs, tmp_path / "copy")
+    next((tmp_path / "copy").glob("results/*/*/manifest.json")).write_text("{")
+    with pytest.raises(harness.HarnessError, match="damaged manifest"):
+        harness.export_results("static", "smoke", format="vot", workspace=tmp_path / "copy")
+
+
 def test_runs_from_anchors_survive_too(tmp_path):
     harness.run("static", "smoke", protocol="multistart", workspace=tmp_path / "runs", workers=0)
     archive = harness.export_results(format="vot", workspace=tmp_path / "runs")

@@ -6,6 +6,7 @@ import zlib
 import numpy as np
 import pytest
 from scipy.io import savemat
+from support.copies import BOXES, write_vot
 from support.otb_copy import LENGTHS, make_otb, otb_boxes
 
 import harness
@@ -81,6 +82,40 @@ def test_trackers_are_told_apart_by_folders_and_by_suffixes(root, otb):
         put_mat(root / name, otb_boxes("David"))
     expected = {"dimp/dimp18", "dimp/dimp50", "baseline", "David", "OPE/KCF", "OPE/Siam_FC", "HCF", "top"}
     assert set(found(root, otb)) == expected
+    put_mat(root / "SiamFC_3s/David_siamfc3s.mat", otb_boxes("David"))
+    assert set(found(root / "SiamFC_3s", otb)) == {"SiamFC_3s"}
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("x1,y1,x2,y2", lambda x, y, w, h: [x, y, x + w, y + h]),
+        ("cx,cy,w,h", lambda x, y, w, h: [x + w / 2, y + h / 2, w, h]),
+        ("y,x,h,w", lambda x, y, w, h: [y, x, h, w]),
+        ("x,y,w,h,score,class", lambda x, y, w, h: [x, y, w, h, 0.9, 3]),
+        ("id,x,y,w,h,score", lambda x, y, w, h: [7, x, y, w, h, 0.9]),
+        (None, lambda x, y, w, h: [x / 640, y / 480, w / 640, h / 480]),
+    ],
+)
+def test_boxes_in_another_form_are_refused_until_a_header_names_it(root, otb, header, columns):
+    rows = [columns(*box) for box in otb_boxes("David")]
+    put(root / "T/David.txt", rows)
+    with pytest.raises(harness.HarnessError, match=r"David\.txt: the first row"):
+        harness.report("otb100", data=otb.root, results=root, json=True)
+    if header:
+        put(root / "T/David.txt", [header, *rows])
+        (row,) = harness.report("otb100", data=otb.root, results=root, json=True)
+        assert row["metrics"]["success"] == pytest.approx(20 / 21)
+
+
+def test_another_vot_years_results_are_not_scored_on_the_videos_that_the_years_share(root, tmp_path):
+    data = write_vot(tmp_path / "vot" / "bag").parent
+    for tracker, only_in_its_year in (("old", "birds2"), ("new", "ants1"), ("mine", "my_clip")):
+        for name in ("bag", only_in_its_year):
+            put(root / tracker / "baseline" / name / f"{name}_001.txt", [1, *BOXES[1:]])
+    assert set(found(root, harness.open_dataset("vot2016", data), "reset")) == {"old", "mine"}
+    with pytest.raises(harness.HarnessError, match="old has the sequences of vot2015 or vot2016"):
+        harness.import_results(root / "old", "vot2017", data=data)
 
 
 def test_two_files_for_one_sequence_are_refused_but_another_benchmarks_is_passed_over(root, otb):

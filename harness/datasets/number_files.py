@@ -42,6 +42,7 @@ class NumberFile:
     rows: Regions
     """A blank line is a row with no numbers. Headers, titles and comments are no rows."""
     line_numbers: Sequence[int]
+    has_named_columns: bool = False
 
     def refusal(self, row: int, cause: str) -> HarnessError:
         return _refusal(self.path, self.line_numbers[row], cause)
@@ -57,9 +58,9 @@ def read_numbers(path: Path, fits: Fits | None = None, columns: Columns | None =
     if rows is not None and (fits is None or len(rows) == 0 or fits(rows.counts.max())):
         return NumberFile(path, text, rows, range(1, len(rows) + 1))
     lines = dict(enumerate(text.removesuffix("\n").split("\n"), 1))
-    by_line = _loose_rows(path, lines, fits, columns)
+    by_line, columns = _loose_rows(path, lines, fits, columns)
     _check_cells(path, len(by_line) * max(map(len, by_line.values()), default=0))
-    return NumberFile(path, text, Regions.of(by_line.values()), list(by_line))
+    return NumberFile(path, text, Regions.of(by_line.values()), list(by_line), columns is not None)
 
 
 def _refusal(path: Path, line: int, cause: str) -> HarnessError:
@@ -85,7 +86,8 @@ def _clean_rows(path: Path, text: str) -> Regions | None:
         raise _refusal(path, int(lengths.argmax()) + 1, f"it is over the limit of {MAX_LINE_LENGTH:,} characters")
     if data.translate(None, _CLEAN_BYTES):
         return None
-    counts = np.add.reduceat(characters == ord(","), ends - lengths, dtype=int) + (lengths > 0)
+    commas = np.flatnonzero(characters == ord(","))
+    counts = commas.searchsorted(ends) - commas.searchsorted(ends - lengths) + (lengths > 0)
     _check_cells(path, len(counts) * int(counts.max()))
     joined = data[:-1].replace(b"\n", b",") if lengths.all() else b",".join(data.split())
     try:
@@ -97,7 +99,7 @@ def _clean_rows(path: Path, text: str) -> Regions | None:
 
 def _loose_rows(
     path: Path, lines: dict[int, str], fits: Fits | None, columns: Columns | None
-) -> dict[int, list[float]]:
+) -> tuple[dict[int, list[float]], Columns | None]:
     number, rows = 0, {}
     try:
         first = next((number for number, line in lines.items() if split_cells(line) and not is_caption(line)), 0)
@@ -120,7 +122,7 @@ def _loose_rows(
         raise _refusal(path, number, str(error)) from None
     if columns and columns.frame is not None:
         _check_frame_order(path, {number: row[columns.frame :] for number, row in cells.items()})
-    return rows
+    return rows, columns
 
 
 def _indent(cells: list[str]) -> int:
@@ -165,9 +167,10 @@ def _has_decimal_commas(path: Path, lines: dict[int, str], fits: Fits) -> bool:
     for number, line in lines.items() if doubtful else ():
         if grouped := re.search(r"\b\d\.\d{3}\b", line):
             raise _refusal(path, number, f"among decimal commas, the point in {grouped[0]} may mark thousands")
-    # Both readings may have a fitting count. But corners come in pairs, and no whole number starts with 0.
+    # Both readings may have a fitting count. But corners come in pairs, some y has two digits, and none starts with 0.
     could_be_corners = all(is_in_pairs[number] and fits(len(cells)) for number, cells in as_separators.items())
-    if doubtful and could_be_corners and not any(re.search(r",0\d", line) for line in doubtful.values()):
+    text = "\n".join(doubtful.values())
+    if could_be_corners and re.search(r",\d\d", text) and not re.search(r",0\d", text):
         cause = "these may be decimal commas or a polygon's corners. Write decimals with a point"
         raise _refusal(path, min(doubtful), cause)
     return True

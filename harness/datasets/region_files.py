@@ -1,10 +1,11 @@
 """The one reader and writer of text files with a region, a code or a number on each line."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from harness.datasets.decimal_commas import split_decimals
 from harness.datasets.headers import Columns
 from harness.datasets.number_files import NumberFile, read_numbers, read_text
 from harness.errors import HarnessError
@@ -47,9 +48,11 @@ def read_regions(path: Path, polygons: bool = True) -> Regions:
     return _region_file(path, polygons).rows
 
 
-def read_truth(path: Path, polygons: bool = True, columns: Columns | None = None) -> Regions:
+def read_truth(
+    path: Path, polygons: bool = True, columns: Columns | None = None, expects_polygons: bool = False
+) -> Regions:
     """As `read_regions`, and refuses what a tracker might answer but nobody annotates."""
-    file = _region_file(path, polygons, columns)
+    file = _region_file(path, polygons, columns, expects_polygons)
     truth = file.rows
     if not len(truth):
         raise HarnessError(f"{path} has no rows.")
@@ -57,13 +60,25 @@ def read_truth(path: Path, polygons: bool = True, columns: Columns | None = None
     _refuse_any(file, too_far, f"a coordinate is over the limit of {MAX_COORDINATE:,}")
     if truth.is_valid.any() and np.nanmax(truth.numbers[truth.is_valid]) <= 1:
         raise file.refusal(0, "the coordinates are fractions of the frame. Give them in pixels")
-    first = truth.numbers[:, 0]
-    if len(truth) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all() and truth.counts[0] not in (4, 8):
-        raise file.refusal(0, "the first column seems to number the frames. Name the columns in a header line")
+    if not (expects_polygons or file.has_named_columns) and _has_other_columns(truth):
+        raise file.refusal(0, "some columns seem to number the frames, or hold scores or flags. Name all in a header")
     return truth
 
 
-def _region_file(path: Path, polygons: bool, columns: Columns | None = None) -> NumberFile:
+def _has_other_columns(rows: Regions) -> bool:
+    """Whether what would be read as polygons is rather boxes, with a frame number before or flags after."""
+    count, first = rows.counts[0], rows.numbers[:, 0]
+    if count <= 4 or (rows.counts != count).any():
+        return False
+    is_numbered = len(rows) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all()
+    flags = np.count_nonzero(~(np.abs(rows.numbers[:, 4:]) > 1).any(axis=0))
+    # A rotated box may keep to one edge of the frame, or leave it a pixel at a time.
+    return bool(flags > 1 if count == 8 else flags or is_numbered)
+
+
+def _region_file(
+    path: Path, polygons: bool, columns: Columns | None = None, expects_polygons: bool = False
+) -> NumberFile:
     def fits(count: int) -> bool:
         return count in (1, 4) or (polygons and count > 4 and count % 2 == 0)
 
@@ -71,48 +86,21 @@ def _region_file(path: Path, polygons: bool, columns: Columns | None = None) -> 
     filled = np.flatnonzero(file.rows.counts)
     if len(filled) < len(file.rows):
         kept = slice(filled[0], filled[-1] + 1) if len(filled) else slice(0)
-        file = NumberFile(path, file.text, file.rows[kept], file.line_numbers[kept])
+        file = replace(file, rows=file.rows[kept], line_numbers=file.line_numbers[kept])
     counts, first = file.rows.counts, file.rows.numbers[:, 0]
     _refuse_any(file, counts == 0, "a blank line may or may not be a frame. Remove it, or write NaN,NaN,NaN,NaN")
     if wrong := [count for count in np.flatnonzero(np.bincount(counts)).tolist() if not fits(count)]:
         row = int(np.isin(counts, wrong).argmax())
         hint = f". {_DECIMAL_COMMAS}; name any other columns in a header line" if counts[row] > 4 else ""
         raise file.refusal(row, f"{counts[row]} numbers are not a box{' or a polygon' * polygons}{hint}")
-    is_code = (first == Code.SKIPPED) | (first == Code.INITIALISED) | (first == Code.FAILED) | np.isnan(first)
-    _refuse_any(file, (counts == 1) & ~is_code, "one number is not a box, nor one of the codes 0, 1 and 2")
-    if counts.max(initial=0) > 4:
-        _refuse_any(file, _split_decimals(file), f"this may be a polygon, or a box. {_DECIMAL_COMMAS}, else add .0")
+    if file.rows.is_code.any():
+        is_known = np.isin(first, list(Code)) | np.isnan(first)
+        _refuse_any(file, file.rows.is_code & ~is_known, "one number is not a box, nor one of the codes 0, 1 and 2")
+    if counts.max(initial=0) > 4 and not file.has_named_columns:
+        # Only VOT's toolkits write the code 1.
+        doubtful = split_decimals(file, expects_polygons or bool(file.rows.has_code(Code.INITIALISED).any()))
+        _refuse_any(file, doubtful, f"these may be a polygon's corners or decimals. {_DECIMAL_COMMAS}, else add .0")
     return file
-
-
-def _split_decimals(file: NumberFile) -> np.ndarray:
-    """The rows that are more likely boxes with decimal commas than polygons, if most polygons are."""
-    rows = file.rows
-    is_polygon = (rows.counts == 6) | (rows.counts == 8)
-    numbers = rows.numbers[:, :8]
-    doubtful = is_polygon & ~(numbers > np.floor(numbers)).any(axis=1)
-    for test in (_is_no_rotated_box, _has_only_commas):
-        if 2 * doubtful.sum() > is_polygon.sum():
-            doubtful &= test(file)
-    return doubtful & (2 * doubtful.sum() > is_polygon.sum())
-
-
-def _has_only_commas(file: NumberFile) -> np.ndarray:
-    lines = file.text.split("\n")
-    written = (lines[number - 1] for number in file.line_numbers)
-    return np.array(["," in line and not re.search("[.nN]", line) and line.strip("0, ") != "" for line in written])
-
-
-def _is_no_rotated_box(file: NumberFile) -> np.ndarray:
-    """A rotated box has diagonals that are alike and halve each other, and y values that are not all one digit."""
-    x, y = file.rows.numbers[:, 0:8:2].T, file.rows.numbers[:, 1:8:2].T
-    if len(y) < 4:
-        return np.ones(len(file.rows), bool)
-    with np.errstate(invalid="ignore", over="ignore"):
-        one, other = np.hypot(x[2:] - x[:2], y[2:] - y[:2])
-        apart = np.hypot(x[0] + x[2] - x[1] - x[3], y[0] + y[2] - y[1] - y[3]) / 2
-        slack = np.maximum(one, other) / 8 + 2
-        return ~((apart < slack) & (abs(one - other) < slack) & (y > 9).any(axis=0))
 
 
 def _refuse_any(file: NumberFile, is_wrong: np.ndarray, cause: str) -> None:

@@ -26,7 +26,8 @@ class VotLayout(FolderPerSequence):
         return self.folder(name) / self._description(name).get("groundtruth", "groundtruth.txt")
 
     def sequence(self, name: str) -> Sequence:
-        folder, description, truth = self.folder(name), self._description(name), read_truth(self.truth_file(name))
+        folder, description = self.folder(name), self._description(name)
+        truth = read_truth(self.truth_file(name), expects_polygons=True)
         length, width, height, fps = (
             _positive(folder / "sequence", key, description.get(key)) for key in ("length", "width", "height", "fps")
         )

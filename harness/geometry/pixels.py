@@ -59,7 +59,7 @@ class _Truth:
 
     def __init__(self, regions: Regions, limit: Size) -> None:
         self.regions, self.limit, self.outlines = regions, limit, _Outlines.of(regions)
-        rounded = _round_half_away(self.outlines.corners)
+        rounded = round_half_away(self.outlines.corners)
         self.is_plain = self.outlines.is_near & spans.has_one_span_a_row(rounded)
         rounded, self.origin = rounded * self.is_plain, np.maximum(self.outlines.low[0], 0) * self.is_plain
         # A canvas starts between 0 and the truth's own left edge. Where both give one answer, all do.
@@ -72,7 +72,7 @@ class _Truth:
         origin, _, is_counted = _canvas(outlines, self.outlines.at(frames), self.limit)
         has_spans = is_counted & outlines.is_near & self.is_plain[frames]
         has_spans &= self.suits_any_origin[frames] | (origin[0] == self.origin[frames])
-        rounded = _round_half_away(outlines.corners) * has_spans
+        rounded = round_half_away(outlines.corners) * has_spans
         if spans.are_upright(rounded):
             ours = spans.upright_spans(rounded, self.limit)
         else:
@@ -97,7 +97,7 @@ def _scanned(first: Regions, second: Regions, limit: Size | None, whole_pixels: 
         vast = is_counted & (canvas > LARGEST_CANVAS).any(axis=0)
         overlaps[vast], is_counted = exact_overlap(first[vast], second[vast], None), is_counted & ~vast
     placed = ((outlines.corners - origin[:, None])[..., is_counted] for outlines in (a, b))
-    a_edges, b_edges = (scanlines.edges_of(_round_half_away(p) if whole_pixels else p) for p in placed)
+    a_edges, b_edges = (scanlines.edges_of(round_half_away(p) if whole_pixels else p) for p in placed)
     fill = scanlines.fill_2016 if whole_pixels else scanlines.fill_2013
     overlaps[is_counted] = scanlines.scanned_overlap(a_edges, b_edges, canvas[:, is_counted], fill)
     return overlaps
@@ -117,8 +117,9 @@ def _canvas(a: _Outlines, b: _Outlines, limit: Size | None) -> tuple[np.ndarray,
         return origin, canvas, are_alike & (shared / (a_area + b_area - shared) > 0) & (np.minimum(*canvas) >= 1)
 
 
-def _round_half_away(values: np.ndarray) -> np.ndarray:
-    return np.trunc(values.astype(float) + np.copysign(0.5, values))
+def round_half_away(values: np.ndarray | float) -> np.ndarray:
+    """As C and MATLAB round."""
+    return np.trunc(np.asarray(values, float) + np.copysign(0.5, values))
 
 
 def overlap_2020(first: Regions, second: Regions, limit: Size | None) -> np.ndarray:

@@ -29,8 +29,11 @@ class Regions:
 
     @classmethod
     def from_flat(cls, numbers: np.ndarray, counts: np.ndarray) -> "Regions":
-        padded = np.full((len(counts), counts.max(initial=4)), np.nan)
-        padded[np.arange(padded.shape[1]) < counts[:, None]] = numbers
+        shape = len(counts), counts.max(initial=4)
+        if numbers.size == shape[0] * shape[1]:
+            return cls(numbers.reshape(shape), counts)
+        padded = np.full(shape, np.nan)
+        padded[np.arange(shape[1]) < counts[:, None]] = numbers
         return cls(padded, counts)
 
     @classmethod
@@ -59,7 +62,7 @@ class Regions:
         return [row[:count] for row, count in zip(self.numbers.tolist(), self.counts.tolist(), strict=True)]
 
     def has_code(self, code: Code) -> np.ndarray:
-        return self.is_code & (self.numbers[:, 0] == code)
+        return self.is_code & (self.numbers[:, 0] == int(code))  # numpy is slow with an enum
 
     @property
     def is_code(self) -> np.ndarray:

@@ -65,6 +65,8 @@ def _of_one_tracker(store: Workspace, label: str | None, dataset: str | None, pr
     selected = {
         item.folder for item in store.select(labels, dataset, protocol and registry.find("protocol", protocol).name)
     }
+    if damaged := store.damaged(labels, dataset):
+        raise HarnessError(f"{damaged[0]} has a damaged manifest, and may be the newest run.")
     shown = [item for item in store.shown(labels) if item.folder in selected and label in (None, item.manifest.label)]
     if not shown:
         wanted = " ".join(filter(None, [label, dataset, protocol, "results"]))

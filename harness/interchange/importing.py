@@ -79,8 +79,9 @@ def _as_folder(source: Path) -> Iterator[Path]:
 
 
 def _named(folder: Path) -> Path:
-    """The folder to search, renamed after the tracker where a VOT manifest names one."""
-    for manifest in [*folder.glob("manifest.yml"), *folder.glob("*/manifest.yml")][:1]:
+    """The folder to search, renamed after the tracker where it holds one tracker's VOT manifest."""
+    manifests = [*folder.glob("manifest.yml"), *folder.glob("*/manifest.yml")]
+    for manifest in manifests if len(manifests) == 1 else ():
         if match := re.search(r"^identifier: ['\"]?([\w-]{1,100})", read_text(manifest), re.MULTILINE):
             return manifest.parent.rename(manifest.parent.with_name(match[1]))
     return folder

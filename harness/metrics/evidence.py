@@ -29,7 +29,9 @@ class Run:
 
     @cached_property
     def truth(self) -> Regions:
-        return self.sequence.truth[self.frames]
+        """Where it can be, the sequence's own object, so that all trackers share what is derived from it."""
+        is_whole = len(self.frames) == len(self.sequence) and self.frames[0] == 0
+        return self.sequence.truth if is_whole else self.sequence.truth[self.frames]
 
     @property
     def has_truth(self) -> np.ndarray:
@@ -60,7 +62,7 @@ class Run:
     @cached_property
     def errors(self) -> FrameErrors:
         """By the benchmark's one-pass rules."""
-        return frame_errors(self.regions, self.sequence, self.frames, self.rules)
+        return frame_errors(self.regions, self.truth, self.sequence, self.frames, self.rules)
 
 
 def _passes(regions: Regions, corner: np.ndarray) -> np.ndarray:
@@ -79,6 +81,15 @@ class Evidence:
     eao_lengths: range
     batched: bool = False
     """The times are shares of calls that served several sequences."""
+
+    @cached_property
+    def sorted_errors(self) -> dict[str, np.ndarray]:
+        """Each kind of one-pass error on the frames that count, pooled over the runs, with NaN last."""
+        counted = [(run.errors, run.errors.counted & self.selected[run.frames]) for run in self.runs]
+        return {
+            kind: np.sort(np.concatenate([getattr(errors, kind)[rows] for errors, rows in counted]))
+            for kind in ("overlap", "distance", "normalised_distance")
+        }
 
     @cached_property
     def distinct_runs(self) -> dict[Run, int]:

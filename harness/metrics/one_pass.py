@@ -16,21 +16,15 @@ NORMALISED_THRESHOLDS = np.arange(51) / 100
 Measure = Callable[[Evidence], tuple[Any, Any]]
 
 
-def _pooled(evidence: Evidence, error: str) -> np.ndarray:
-    return np.concatenate(
-        [getattr(run.errors, error)[run.errors.counted & evidence.selected[run.frames]] for run in evidence.runs]
-    )
-
-
 def _share(error: str, thresholds: Any) -> Measure:
     """The share of frames with an overlap above, or a distance within, each threshold."""
 
     def measure(evidence: Evidence) -> tuple[np.ndarray, int]:
-        values, scores = np.sort(_pooled(evidence, error)), evidence.rules.one_pass_scores
+        values, scores = evidence.sorted_errors[error], evidence.rules.one_pass_scores
         if error == "overlap":  # only TrackingNet counts an overlap that equals the threshold
-            hits = len(values) - np.searchsorted(values, thresholds, side="left" if scores == "areas" else "right")
+            hits = len(values) - values.searchsorted(thresholds, side="left" if scores == "areas" else "right")
         else:  # NaN sorts last, and so is within no threshold
-            hits = np.searchsorted(values, thresholds, side="right")
+            hits = values.searchsorted(thresholds, side="right")
         return (hits, len(values)) if scores == "pooled" else (hits / max(len(values), 1), int(len(values) > 0))
 
     return measure
@@ -48,7 +42,7 @@ def _area(error: str, last_threshold: float) -> Measure:
 
 
 def _mean_overlap(evidence: Evidence) -> tuple[float, int]:
-    overlaps = _pooled(evidence, "overlap")
+    overlaps = evidence.sorted_errors["overlap"]
     total = overlaps.sum()
     if evidence.rules.first_row_is_code:
         total -= sum(run.errors.overlap[0] for run in evidence.runs if evidence.selected[run.frames[0]])

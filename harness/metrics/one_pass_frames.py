@@ -20,27 +20,28 @@ class FrameErrors(NamedTuple):
     """Whether the frame is in the denominator."""
 
 
-def frame_errors(regions: Regions, sequence: Sequence, frames: np.ndarray, rules: Rules) -> FrameErrors:
+def frame_errors(regions: Regions, truth: Regions, sequence: Sequence, frames: np.ndarray, rules: Rules) -> FrameErrors:
     def marked(name: str) -> np.ndarray:
         return sequence.values[name][frames] != 0 if name in sequence.values else np.zeros(len(frames), bool)
 
-    whole_truth = _adjusted(sequence.truth, sequence, rules)
-    truth = whole_truth[frames]
+    truth = _adjusted(truth, sequence, rules)
     if rules.repeat_previous_box:
         regions = _repeat_previous(regions, truth)
     regions = _adjusted(regions, sequence, rules).with_first(truth)
-    overlaps = overlap(regions, whole_truth, rules.overlap, sequence.size if rules.clip else None, frames=frames)
+    size = sequence.size if rules.clip else None
+    overlaps = overlap(regions, truth, rules.overlap, size, frames=np.arange(len(truth)))
     with np.errstate(all="ignore"):
         offsets = regions.centres - truth.centres
         if not rules.repeat_previous_box:
             offsets[~regions.is_valid] = np.nan
-        distances = [np.sqrt((apart**2).sum(axis=1)) for apart in (offsets, offsets / truth.boxes[:, 2:])]
+        (dx, dy), (w, h) = offsets.T, truth.boxes.T[2:]
+        distances = np.sqrt(dx**2 + dy**2), np.sqrt((dx / w) ** 2 + (dy / h) ** 2)
 
     # OTB keeps a frame without valid truth, as a miss for success and a hit for precision.
     missed = marked("missed")
     measured = sequence.has_truth[frames] & ~marked("unmeasured") & ~missed
-    unknown = np.inf if rules.skip_absent_frames else 0
-    distance, normalised = (np.where(measured, apart, np.where(missed, np.inf, unknown)) for apart in distances)
+    unknown = np.where(missed | rules.skip_absent_frames, np.inf, 0)
+    distance, normalised = (np.where(measured, apart, unknown) for apart in distances)
     counted = ~marked("absent") if rules.skip_absent_frames else np.ones(len(frames), bool)
     counted[0] &= not rules.skip_first_frame
     return FrameErrors(np.where(measured, overlaps, 0), distance, normalised, counted)
@@ -60,6 +61,8 @@ def _adjusted(regions: Regions, sequence: Sequence, rules: Rules) -> Regions:
 
 
 def _repeat_previous(regions: Regions, truth: Regions) -> Regions:
+    if regions.is_valid.all():
+        return regions
     is_empty = np.isnan(regions.boxes).all(axis=1) | (regions.boxes[:, 2:] <= 0).any(axis=1) | regions.is_code
     kept = ~is_empty | np.isnan(truth.boxes).any(axis=1)
     return regions[np.maximum.accumulate(np.where(kept, np.arange(len(regions)), 0))]

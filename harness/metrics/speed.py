@@ -9,31 +9,34 @@ from harness.geometry.regions import Code
 from harness.metrics.evidence import Evidence, Run
 from harness.metrics.metric import Metric
 
+Times = Callable[[Run], np.ndarray | None]
+"""The seconds on each row, where a run has them. Those that are not above 0 do not count."""
+
 
 def _is_initialisation(run: Run) -> np.ndarray:
     return run.regions.has_code(Code.INITIALISED) | (np.arange(len(run.regions)) == 0)
 
 
-def _timed(evidence: Evidence, run: Run, seconds: np.ndarray | None, rows: np.ndarray | bool = True) -> np.ndarray:
-    return np.empty(0) if seconds is None else seconds[(seconds > 0) & evidence.selected[run.frames] & rows]
+def _updates(run: Run) -> np.ndarray | None:
+    return None if run.trajectory.seconds is None else np.where(_is_initialisation(run), 0, run.trajectory.seconds)
 
 
-def _updates(evidence: Evidence, run: Run) -> np.ndarray:
-    return _timed(evidence, run, run.trajectory.seconds, ~_is_initialisation(run))
+def _initialisations(run: Run) -> np.ndarray | None:
+    return None if run.trajectory.seconds is None else np.where(_is_initialisation(run), run.trajectory.seconds, 0)
 
 
-def _initialisations(evidence: Evidence, run: Run) -> np.ndarray:
-    return _timed(evidence, run, run.trajectory.seconds, _is_initialisation(run))
+def _decoding(run: Run) -> np.ndarray | None:
+    return run.trajectory.values.get(DECODING_COLUMN)
 
 
-def _decoding(evidence: Evidence, run: Run) -> np.ndarray:
-    return _timed(evidence, run, run.trajectory.values.get(DECODING_COLUMN))
-
-
-def _pooled(evidence: Evidence, times: Callable[[Evidence, Run], np.ndarray]) -> tuple[int, float]:
+def _pooled(evidence: Evidence, times: Times) -> tuple[int, float]:
     """How many times there are, and their sum."""
-    seconds = np.concatenate([np.empty(0), *(times(evidence, run) for run in evidence.runs)])
-    return len(seconds), seconds.sum()
+    timed = [
+        seconds[(seconds > 0) & evidence.selected[run.frames]]
+        for run in evidence.runs
+        if (seconds := times(run)) is not None
+    ]
+    return sum(map(len, timed)), sum(map(np.sum, timed))
 
 
 def _rate(name: str, summary: str, batched: bool) -> Metric:
@@ -42,7 +45,7 @@ def _rate(name: str, summary: str, batched: bool) -> Metric:
     )
 
 
-def _milliseconds(name: str, summary: str, times: Callable[[Evidence, Run], np.ndarray]) -> Metric:
+def _milliseconds(name: str, summary: str, times: Times) -> Metric:
     def measure(evidence: Evidence) -> tuple[float, int]:
         count, seconds = _pooled(evidence, times)
         return 1000 * seconds, count

@@ -6,6 +6,7 @@ import numpy as np
 
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
+from harness.geometry.pixels import round_half_away
 from harness.geometry.shapes import Box
 from harness.protocols.one_pass import OnePass
 from harness.protocols.protocol import Start
@@ -70,8 +71,7 @@ def _along(axis: int, start: float, side: float, disturbance: str, frame_side: f
 
 
 def _round(value: float) -> float:
-    """As MATLAB does: halves away from zero."""
-    return math.copysign(math.floor(abs(value) + 0.5), value)
+    return float(round_half_away(value))
 
 
 TRE = Temporal()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import registry
 from harness.datasets.folders import entries
+from harness.datasets.sequence import name_key
 from harness.errors import HarnessError
 from harness.results.file_names import Match, SequenceNames
 from harness.results.vot_format import read_runs, run_files
@@ -48,7 +49,7 @@ def find_holdings(root: Path, names: SequenceNames, experiment: str) -> dict[str
 
 def _walk(folder: Path, trail: tuple[str, ...], names: SequenceNames, known: set[str]) -> Iterator[Holding]:
     listed = entries(folder)
-    groups = _by_tracker(listed, names, always_split=not trail)
+    groups = _by_tracker(listed, names, is_root=not trail)
     for suffix, paths in groups.items():
         if folder.name.casefold() in known and _is_experiment(folder, paths):
             yield Holding(trail[:-1], paths, folder.name.casefold())
@@ -77,7 +78,7 @@ def _is_experiment(folder: Path, paths: dict[str, Path]) -> bool:
         return True
 
 
-def _by_tracker(listed: list[Path], names: SequenceNames, always_split: bool) -> dict[str, dict[str, Path]]:
+def _by_tracker(listed: list[Path], names: SequenceNames, is_root: bool) -> dict[str, dict[str, Path]]:
     """Each sequence's path. The OTB toolkit keeps many trackers in one folder, and a suffix tells them apart."""
     prefix = names.prefix or ""
     listed = [path for path in listed if path.name.startswith(prefix)] or listed
@@ -87,7 +88,9 @@ def _by_tracker(listed: list[Path], names: SequenceNames, always_split: bool) ->
         match, suffix = _identify(path, names, prefix)
         if match and match.sequence in names.present:
             candidates[suffixes.setdefault(suffix.casefold(), suffix), match.sequence].append((match.distance, path))
-    is_split = always_split or len({sequence for _, sequence in candidates}) < len(candidates)
+    # The searched folder may be called anything, so there the suffix names a tracker, unless it spells that name.
+    is_split = is_root and any(name_key(suffix) != name_key(listed[0].parent.name) for suffix in suffixes)
+    is_split |= len({sequence for _, sequence in candidates}) < len(candidates)
     groups: dict[str, dict[str, Path]] = defaultdict(dict)
     for (suffix, sequence), ranked in candidates.items():
         (distance, path), *others = sorted(ranked)

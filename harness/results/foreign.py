@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from harness import registry
 from harness.datasets.benchmark import Benchmark
 from harness.datasets.dataset import Dataset
+from harness.datasets.folders import subfolders
 from harness.datasets.region_files import read_regions
 from harness.errors import HarnessError, UsageError
 from harness.protocols.protocol import Protocol
@@ -49,7 +51,8 @@ class ForeignResults:
         return self.dataset.benchmark.rules.pixel_base
 
     def _text(self, path: Path) -> list[Trajectory]:
-        places = (path.parent / folder / f"{path.stem}_time.txt" for folder in (".", "times"))
+        name = f"{path.stem}_time.txt"
+        places = path.with_name(name), path.parent / "times" / name
         times = {"time": read_values(file)} if (file := next(filter(Path.is_file, places), None)) else {}
         return [with_values("001", read_regions(path).shifted(-self._base), times, path)]
 
@@ -108,14 +111,16 @@ def find_trackers(folder: Path, dataset: Dataset, protocol: Protocol) -> list[Fo
     """Each tracker in or under `folder` that has results of this protocol. There is at least one."""
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
-    found, passed_over = [], []
-    for label, holdings in find_holdings(folder, SequenceNames(dataset), protocol.experiment).items():
+    found, passed_over, names = [], [], SequenceNames(dataset)
+    for label, holdings in find_holdings(folder, names, protocol.experiment).items():
         fitting = [holding for holding in holdings if _serves(holding, protocol)]
         fitting = [holding for holding in fitting if holding.experiment] or fitting
         if len(fitting) > 1:
             first, second = (next(iter(holding.paths.values())) for holding in fitting[:2])
             raise HarnessError(f"{first} and {second} are both results of {label}. Move one set away.")
-        if fitting:
+        if fitting and (year := _other_year(fitting[0], names, dataset.benchmark)):
+            passed_over.append(f"{label} has the sequences of {year}, whose annotations differ")
+        elif fitting:
             found.append(ForeignResults(label, fitting[0].paths, protocol, dataset))
         else:
             passed_over.append(f"{label} has only {' and '.join(map(_description, holdings))}")
@@ -126,6 +131,16 @@ def find_trackers(folder: Path, dataset: Dataset, protocol: Protocol) -> list[Fo
     for reason in passed_over:
         log.info("No %s: %s.", wanted, reason)
     return found
+
+
+def _other_year(holding: Holding, names: SequenceNames, benchmark: Benchmark) -> str:
+    """VOT's years share most of their videos, so only the rest show that results are from another year."""
+    first = next(iter(holding.paths.values()))
+    held = {path.name for path in subfolders(first.parent)} if first.is_dir() else set()
+    if all(map(names.match, held)):
+        return ""
+    years = (other for other in registry.described("dataset") if other.layout == benchmark.layout)
+    return " or ".join(year.name for year in years if held <= year.official.keys())
 
 
 def _mat_protocol(holding: Holding) -> str | None:

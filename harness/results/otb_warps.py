@@ -4,15 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-
-def _rounded(numbers: np.ndarray) -> np.ndarray:
-    return np.trunc(numbers + np.copysign(0.5, numbers))  # MATLAB rounds halves away from zero
+from harness.geometry.pixels import round_half_away
 
 
 def _enclosing(corners: np.ndarray) -> np.ndarray:
     """From N x 2 x K corners."""
     low, high = corners.min(axis=2), corners.max(axis=2)
-    return _rounded(np.hstack([low, high - low + 1]))
+    return round_half_away(np.hstack([low, high - low + 1]))
 
 
 def _corners(rows: np.ndarray, _template: np.ndarray) -> np.ndarray:
@@ -43,7 +41,7 @@ def _ivt(rows: np.ndarray, template: np.ndarray) -> np.ndarray:
 def _l1(rows: np.ndarray, template: np.ndarray) -> np.ndarray:
     linear, shifts = rows[:, :4].reshape(-1, 2, 2), rows[:, 4:].reshape(len(rows), 2)
     # These warps act on (row, column).
-    first, opposite = (_rounded(linear @ corner + shifts)[:, ::-1] for corner in (np.ones(2), template))
+    first, opposite = (round_half_away(linear @ corner + shifts)[:, ::-1] for corner in (np.ones(2), template))
     return np.hstack([first, opposite - first + 1])
 
 

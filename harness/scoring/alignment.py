@@ -31,6 +31,8 @@ def align(sequence: Sequence, trajectories: list[Trajectory], protocol: Protocol
         runs.append(run)
     if protocol.name in ("ope", "unsupervised", "sre"):
         _check_first_boxes(runs, protocol)
+        if protocol.name != "sre" and runs[0].truth.is_box[0]:
+            _check_columns(runs[0])
     elif protocol.family in ("reset", "multistart"):
         _check_pace(runs[0], protocol)
     return runs
@@ -111,6 +113,28 @@ def _check_first_boxes(runs: list[Run], protocol: Protocol) -> None:
         raise HarnessError(f"{origin}: all {len(runs)} runs start alike, so they are not sre's. Try --protocol ope.")
     if protocol.name != "sre" and len(first_rows) > len(runs) // 2:
         raise HarnessError(f"{origin}: the {len(runs)} runs start from different boxes. Try --protocol sre.")
+
+
+def _check_columns(run: Run) -> None:
+    """A tracker's first row repeats the box that it was given, which shows what its columns mean."""
+
+    def is_near(numbers: list[float], box: list[float], pixels: float = 1.5) -> bool:
+        return all(abs(number - other) <= pixels for number, other in zip(numbers, box, strict=True))
+
+    x, y, w, h = truth = run.truth.boxes[0].tolist()
+    if run.regions.counts[0] < 4 or is_near(run.regions.boxes[0].tolist(), truth, pixels=5):
+        return
+    (row,) = run.regions[:1].rows()
+    forms = {"x1,y1,x2,y2": [x, y, x + w, y + h], "cx,cy,w,h": [x + w / 2, y + h / 2, w, h], "y,x,h,w": [y, x, h, w]}
+    if len(row) > 4 and any(is_near(row[start : start + 4], truth) for start in range(len(row) - 3)):
+        cause = "holds other columns beside the box. Name them all in a header line"
+    elif form := next((name for name, box in forms.items() if len(row) == 4 and is_near(row, box)), None):
+        cause = f"is the true box as {form}, not x,y,w,h. Put {form} in a header line"
+    elif run.regions.is_valid[0] and np.nanmax(run.regions.numbers) <= 1 < min(w, h):
+        cause = "seems to be in fractions of the frame. Give the boxes in pixels"
+    else:
+        return
+    raise HarnessError(f"{run.trajectory.origin}: the first row {cause}.")
 
 
 def _check_pace(run: Run, protocol: Protocol) -> None:

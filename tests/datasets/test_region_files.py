@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.copies import write
 
-from harness import HarnessError, Regions
+from harness import HarnessError, Regions, open_dataset
 from harness.datasets import number_files
 from harness.datasets.region_files import (
     format_column,
@@ -76,8 +76,11 @@ REFUSED = {
     "two decimal commas": ("10,20,30,40\n10,5,20,5,30,40\n", "line 2: .*decimals"),
     "four decimal commas": ("100,5,100,2,40,3,40,7\n", "line 1: .*decimals"),
     "long decimal commas": ("100,25,80,75,40,50,60,25\n", "line 1: .*decimals"),
+    "rotated box with decimal commas": ("20,25,15,75,35,25,30,75,20,25,45,75,5,25,30,75\n", "line 1: .*decimals"),
+    "decimal commas after a code": ("1\n100,25,80,75,40,50,60,25\n100,25,80,05,40,50,60,25\n", "line 3: .*decimals"),
+    "short decimal commas after a code": ("1\n100,5,100,2,40,3,40,7\n", "line 2: .*decimals"),
     "decimal commas under a header": ("x,y,w,h\n10,5,20,5,30,5,40,5\n", "line 2: 8 cells.*decimals"),
-    "decimals or corners": ("10,5;20,5;30,5;40,5\n", "line 1: .*decimal commas or a polygon"),
+    "decimals or corners": ("10,25;20,75;30,25;40,50\n", "line 1: .*decimal commas or a polygon"),
     "thousands": ('"1,234",20,30,40\n', "line 1: .*thousands"),
     "thousands and decimals": ("1.234,5;20,5;30;40\n", "line 1: commas mark decimals here"),
     "thousands points": ("10,5;20;30;40\n1.011;20;30;40\n", "line 2: .*thousands"),
@@ -115,8 +118,22 @@ def test_a_rotated_box_in_whole_numbers_is_no_decimal_comma(tmp_path, header):
     assert read_truth(path).rows() == [[20, 5, 35, 20, 20, 35, 5, 20]]
 
 
+@pytest.mark.parametrize("row", ["10,10,20,20,30,10,20,30", "10,10,90,14,60,40,30,70", "10,10,50,10,30,40"])
+def test_any_polygon_in_whole_numbers_is_read_where_something_says_that_it_is_one(tmp_path, row):
+    numbers = [int(cell) for cell in row.split(",")]
+    header = ",".join(f"x{corner},y{corner}" for corner in range(len(numbers) // 2))
+    for text in (f"1\n{row}\n", f"{header}\n{row}\n", f"1,2,3,4.0\n{row}\n{row}\n", row.replace(",", " ")):
+        assert read_regions(write(tmp_path / "a.txt", text)).rows()[-1] == numbers
+    write(tmp_path / "vot" / "bag" / "groundtruth.txt", row)
+    assert open_dataset("vot2016", tmp_path / "vot").layout.sequence("bag").truth.rows() == [numbers]
+
+
+def test_one_decimal_in_every_cell_is_no_polygon(tmp_path):
+    assert read_regions(write(tmp_path / "a", "10,5;20,0;30,5;40,0")).rows() == [[10.5, 20, 30.5, 40]]
+
+
 def test_where_only_boxes_can_be_meant_pairs_are_decimals(tmp_path):
-    assert read_regions(write(tmp_path / "a", "1,5;2,5;3,5;4,5"), polygons=False).rows() == [[1.5, 2.5, 3.5, 4.5]]
+    assert read_regions(write(tmp_path / "a", "1,25;2,5;3,5;4,5"), polygons=False).rows() == [[1.25, 2.5, 3.5, 4.5]]
     with pytest.raises(HarnessError, match=r"line 1: 8 numbers.*decimals"):
         read_regions(write(tmp_path / "a", "20,5,35,20,20,35,5,20"), polygons=False)
 
@@ -127,6 +144,8 @@ def test_where_only_boxes_can_be_meant_pairs_are_decimals(tmp_path):
         ("1,2,3,4\n1e12,2,3,4\n", "line 2: .*limit"),
         ("0.5,0.5,0.1,0.2\n", "fractions"),
         ("1,9.5,8,7,6,1\n2,9.5,8,7,6,1\n3,9.5,8,7,6,1\n", "number the frames"),
+        ("10.5,20,30,40,0.9,7\n", "scores or flags"),
+        ("1,1,10.5,20,30,40,1,-1\n", "scores or flags"),
         ("x,y,w,h\n", "no rows"),
     ],
 )

@@ -15,7 +15,8 @@ from harness_dat.architectures import layers_of
 def load_weights(backbone: str, path: Path | None) -> weights.Weights:
     path = path or weights.fetch(f"timm/{backbone}.tv_in1k")
     state, _ = weights.read(path, "features.")
-    shapes, inputs = {}, 3
+    shapes: dict[str, tuple[int, ...]] = {}
+    inputs = 3
     for key, channels, _ in layers_of(backbone).values():
         shapes |= {f"{key}.weight": (channels, inputs, 3, 3), f"{key}.bias": (channels,)}
         inputs = channels

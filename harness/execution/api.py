@@ -12,11 +12,12 @@ from harness import registry
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT, Executor, Order
 from harness.execution.plan import Plan
-from harness.execution.session import Session, listed
+from harness.execution.session import Session
 from harness.execution.spec import TrackerSpec
 from harness.results.dataset_copies import find_dataset
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
+from harness.wording import listed
 
 log = logging.getLogger(__name__)
 

@@ -17,6 +17,7 @@ HOME = "<tracker>"
 """Stands for the folder of the tracker's file or package, so that a project can be moved or copied."""
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib", "/usr/share/", os.path.expanduser("~/."))  # noqa: PTH111
 _NOT_INPUTS = (".pyc", ".lock", ".jpg", ".jpeg", ".png", ".bmp")
+_SETTINGS = (".yaml", ".yml", ".toml", ".ini", ".cfg")
 
 _current = threading.local()
 
@@ -35,14 +36,15 @@ class InputWatch:
     def __init__(self) -> None:
         self.home: Path | None = None
         self.ignored: Collection[Path] = ()
-        self.is_enabled = True
+        self.has_hashed_weights = False
+        """Then only the tracker's own folder and settings files count: frameworks keep caches that decide nothing."""
         self._folder = Path.cwd()
         self._uses: dict[str, _Use] = {}
         self._unreported: set[str] = set()
         _install_hook()
 
     def __enter__(self) -> None:
-        _current.watch = self if self.is_enabled else None
+        _current.watch = self
 
     def __exit__(self, *exception: object) -> None:
         _current.watch = None
@@ -62,6 +64,14 @@ class InputWatch:
         use.is_named |= is_named
         use.is_written |= is_written
 
+    def note_named(self, text: str) -> None:
+        """What a parameter may name: a file, or a folder whose model files compiled code reads unseen."""
+        self.note(text, is_named=True)
+        with suppress(OSError, ValueError):
+            for path in Path(text).iterdir():
+                if path.name.endswith(WEIGHTS_SUFFIXES):
+                    self.note(str(path), is_named=True)
+
     def news(self) -> dict[str, str | None]:
         """As `Manifest.inputs`, for the files that have not been reported before."""
         news: dict[str, str | None] = {}
@@ -69,7 +79,7 @@ class InputWatch:
             text = self._unreported.pop()
             use, path = self._uses[text], self._folder / text
             with suppress(OSError, ValueError):  # a parameter's text need not be a path at all
-                if not (use.is_named or (self.is_enabled and self._matters(path.resolve()))):
+                if not (use.is_named or self._matters(path.resolve())):
                     continue
                 # Weights that the tracker has just downloaded are an input from now on.
                 if use.is_written and not (use.modified is None and text.endswith(WEIGHTS_SUFFIXES)):
@@ -83,6 +93,9 @@ class InputWatch:
         if "__pycache__" in path.parts or path in self.ignored:
             return False
         is_at_home = self.home is not None and path.is_relative_to(self.home)
+        is_nearby = is_at_home or path.suffix in _SETTINGS
+        if self.has_hashed_weights and (path.name.endswith(WEIGHTS_SUFFIXES) or not is_nearby):
+            return False
         if self.home and is_at_home and not is_local(self.home):
             return True  # an installed plugin's own data
         is_own = path.name.endswith(WEIGHTS_SUFFIXES) or (is_at_home and self.home != Path.home())

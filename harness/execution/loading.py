@@ -4,6 +4,7 @@ import inspect
 import json
 import os
 import platform
+import re
 import sys
 from dataclasses import dataclass
 from importlib import metadata
@@ -26,6 +27,7 @@ from harness.tracker import BatchTracker, FirstRegion
 from harness.version import VERSION
 
 _LIBRARIES = ("numpy", "cv2", "shapely", "scipy", "PIL", "torch", "torchvision", "onnxruntime", "jax", "tensorflow")
+_STANDARD_KEYS = ("device", "precision", "weights")
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,8 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0) -> LoadedTracker
     values = [item for value in params.values() for item in (value if isinstance(value, list | tuple) else [value])]
     for weights in source.weights:
         watch.note(str(weights))
-    for path in (value for value in values if isinstance(value, str | Path)):
-        watch.note(os.path.expanduser(path), is_named=True)  # noqa: PTH111 (Path's raises on an unknown user)
+    for path in (value for value in values if value and isinstance(value, str | Path)):
+        watch.note_named(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on an unknown user)
     takes_device = "device" in inspect.signature(factory).parameters
     seed_everything(seed, "", "")  # so that every worker draws the same initial weights
     with watch:
@@ -96,17 +98,22 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0) -> LoadedTracker
     package = maker.__module__.partition(".")[0]
     home = spec.file or (None if spec.code else getattr(sys.modules[package], "__file__", None))
     watch.home, watch.ignored = Path(home).resolve().parent if home else None, source.files
-    # A tracker that hashes its own weights is not watched: frameworks keep caches that decide nothing.
-    watch.is_enabled = "weights" not in fingerprint
+    watch.has_hashed_weights = "weights" in fingerprint
     identity = {
         "tracker": info.name,
-        "params": params,
+        "params": json.loads(json.dumps(params, default=_without_address, skipkeys=True), parse_constant=str),
         "source": (spec.code or "") + source.digest,
         "first_region": first_region,
         "device": _device_kind(device if takes_device else "auto"),
-        **fingerprint,
+        # Under the harness's own keys they would hide a change, or be lost.
+        **{key if key in _STANDARD_KEYS else f"fingerprint {key}": value for key, value in fingerprint.items()},
     }
     return LoadedTracker(tracker, json.loads(json.dumps(identity, default=str)), watch, source, package, takes_device)
+
+
+def _without_address(value: object) -> str:
+    """A default may be a function or an object, which lies elsewhere in each process. The source's hash covers it."""
+    return re.sub(r" at 0x\w+", "", str(value))
 
 
 def _source(spec: TrackerSpec, maker: Any) -> Source:

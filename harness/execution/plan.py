@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.datasets.dataset import Dataset
 from harness.errors import HarnessError, UsageError
-from harness.execution.executor import Profile
+from harness.execution.executor import Order, Profile
 from harness.execution.job import Job
 from harness.protocols.protocol import Protocol
 from harness.results.manifest import Manifest
@@ -64,10 +64,13 @@ class Plan:
         return sorted(self.lengths, key=lambda name: (-self.lengths[name], name))[shard - 1 :: shards]
 
     def changed_annotations(self, results: ResultSet) -> list[str]:
-        stored = (name for name in results.finished() if name in self._digests)
-        return [name for name in stored if _digest(results.stored_annotations(name)) != self._digests[name]]
+        def is_same(name: str) -> bool:
+            is_there = results.annotation_file(name).exists()
+            return is_there and _digest(results.stored_annotations(name)) == self._digests[name]
 
-    def manifest(self, label: str, profile: Profile) -> Manifest:
+        return [name for name in results.finished() if name in self._digests and not is_same(name)]
+
+    def manifest(self, label: str, profile: Profile, order: Order) -> Manifest:
         dataset, protocol, rules = self.dataset, self.protocol, asdict(self.dataset.benchmark.rules)
         by_rule = 1 if profile.deterministic or protocol.max_repetitions == 1 else f"up to {protocol.max_repetitions}"
         identity: dict[str, Any] = profile.identity | {
@@ -78,6 +81,8 @@ class Plan:
         }
         if protocol.is_timed:
             identity["hardware"] = {key: profile.provenance.get(key) for key in ("cpu", "gpu", "threads")}
+            # Workers slow one another down, so their number decides the boxes too.
+            identity["workers"] = "a cluster's" if order.cluster else order.workers or 1
         return Manifest(
             label, dataset.benchmark.name, protocol.name, protocol.experiment, rules, dataset.catalog,
             dataset.total_sequences, identity, self.max_frames, str(dataset.root) if dataset.root else None,

@@ -11,7 +11,7 @@ from harness import files
 from harness.errors import HarnessError
 from harness.execution import efo
 from harness.execution.columns import UNIT_COLUMN
-from harness.execution.executor import Executor, LoadFailure, Outcome, Profile, Progress
+from harness.execution.executor import Executor, LoadFailure, Order, Outcome, Profile, Progress
 from harness.execution.inputs import changed_inputs
 from harness.execution.job import Job
 from harness.execution.plan import Plan
@@ -19,6 +19,7 @@ from harness.execution.progress import ProgressDisplay
 from harness.results.manifest import Manifest
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
+from harness.wording import listed
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ class Session:
             if "precision" in profile.identity or profile.identity["device"] != "cpu":
                 facts = [profile.identity["device"], profile.provenance.get("gpu"), profile.identity.get("precision")]
                 log.info("%s: on %s.", self.label, ", ".join(filter(None, facts)))
-            results = self._open(profile)
+            results = self._open(profile, executor.order)
             self._run_missing(executor, results, names)
         except LoadFailure as failure:
             path = self.workspace.load_log_file(self.label)
@@ -47,8 +48,8 @@ class Session:
             raise HarnessError(f"{self.label} cannot be loaded: {failure}. See {path}") from failure
         return results
 
-    def _open(self, profile: Profile) -> ResultSet:
-        manifest = self.plan.manifest(self.label, profile)
+    def _open(self, profile: Profile, order: Order) -> ResultSet:
+        manifest = self.plan.manifest(self.label, profile, order)
         newest = next((old for old in self.workspace.rivals(manifest) if old.finished()), None)
         results = self.workspace.open_set(manifest, lambda old: not self._changes(old, manifest, profile))
         if newest and newest.folder != results.folder:
@@ -68,8 +69,10 @@ class Session:
     def _run_missing(self, executor: Executor, results: ResultSet, names: list[str]) -> None:
         missing = {name: self.plan.lengths[name] for name in names if not results.has(name)}
         if not missing:
-            log.info("%s: all %d sequences are already done.", self.label, len(names))
+            state = f"all {len(names)} sequences are already done" if names else "this shard has no sequence"
+            log.info("%s: %s.", self.label, state)
             return
+        efo.unit()  # measured now, so that it and the tracker do not slow each other down
         if len(missing) < len(names):
             log.info("%s: %d of %d sequences are already done.", self.label, len(names) - len(missing), len(names))
         # A bar would draw over a debugger's prompt.
@@ -123,7 +126,3 @@ class Session:
             if outcome.provenance:
                 manifest.record(outcome.provenance | {"annotations": self.plan.annotations_digest[:16]})
         self._last_recorded = outcome.inputs, outcome.provenance
-
-
-def listed(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError, unknown
+from harness.reporting.json_rows import json_rows
 from harness.results.workspace import Workspace
 from harness.scoring.board import boards
 from harness.scoring.entry import Entry
@@ -65,7 +66,7 @@ def report(
     ranked = boards(scores, baseline)
     if baseline is not None and baseline not in (labels := [score.entry.tracker for score in scores]):
         raise HarnessError(omissions.errors[0]) if omissions.errors else unknown("tracker", baseline, labels)
-    rows = [row for board in ranked for row in board.rows(breakdown, statistics or baseline is not None)]
+    rows = json_rows(ranked, breakdown, statistics or baseline is not None)
 
     if not json:
         from harness.reporting.folder import write_report

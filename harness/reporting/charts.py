@@ -9,7 +9,7 @@ import numpy as np
 from harness.metrics.metric import Metric
 from harness.reporting.references import references
 from harness.reporting.styles import Style
-from harness.reporting.tables import formatted, spelled_out, subset_heading, subset_kinds
+from harness.reporting.tables import formatted, spelled_out, subset_heading
 from harness.scoring.board import Board, badness
 from harness.scoring.measurement import Measurement
 
@@ -158,7 +158,7 @@ class _Plots:
         )  # fmt: skip
 
     def subsets(self, metric: Metric) -> Iterator[Chart]:
-        for kind, subsets in subset_kinds(self.board):
+        for kind, subsets in self.board.subsets.items():
             names = list(subsets[0])
             headings = [subset_heading(spelled_out(self.board, name), subsets[0][name], metric) for name in names]
             series = [

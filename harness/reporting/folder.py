@@ -12,6 +12,7 @@ from pathlib import Path
 
 from harness import files
 from harness.reporting.charts import charts
+from harness.reporting.json_rows import json_rows
 from harness.reporting.page import Figure, Section, page
 from harness.reporting.studio import draw_all
 from harness.reporting.styles import tracker_styles
@@ -39,8 +40,7 @@ def write_report(boards: list[Board], workspace: Workspace, omissions: list[str]
         for table in sections[-1].tables:
             for suffix, write in FORMATS.items():
                 contents[f"{folder}/{table.name}.{suffix}"] = write(table).encode()
-    rows = [row for board in boards for row in board.rows(breakdown=True, statistics=True)]
-    contents["scores.json"] = json.dumps(rows).encode()
+    contents["scores.json"] = json.dumps(json_rows(boards, breakdown=True, statistics=True)).encode()
     contents["index.html"] = page(sections, styles, omissions, with_pictures).encode()
     root = workspace.root / "reports"
     with files.locked(root):

@@ -77,7 +77,7 @@ def _details(board: Board, styles: Mapping[str, Style], album: Album | None) -> 
                 for name, subset in subsets[0].items()
             ],
         }
-        for kind, subsets in tables.subset_kinds(board)
+        for kind, subsets in board.subsets.items()
     }
     grids["sequence"] = {
         "metric": sequence_metric.name,

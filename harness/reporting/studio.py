@@ -1,12 +1,12 @@
 """Shares the drawing of many charts among the cores."""
 
-import os
 import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from harness.errors import HarnessError
+from harness.execution.machine import cores
 from harness.reporting.charts import Chart
 
 _CHARTS_WORTH_A_PROCESS = 4
@@ -14,8 +14,7 @@ _CHARTS_WORTH_A_PROCESS = 4
 
 def draw_all(charts: list[Chart]) -> list[dict[str, bytes]]:
     """Each chart's files, in order."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    shares = max(min(cores, len(charts) // _CHARTS_WORTH_A_PROCESS, 8), 1)
+    shares = max(min(cores(), len(charts) // _CHARTS_WORTH_A_PROCESS, 8), 1)
     with ThreadPoolExecutor(shares) as threads:
         elsewhere = threads.map(_draw_in_a_process, [charts[first::shares] for first in range(1, shares)])
         drawn = [_draw(charts[::shares]), *elsewhere]

@@ -8,9 +8,10 @@ from harness.metrics.metric import Metric
 from harness.reporting.references import reference_notes, references
 from harness.scoring.board import Board, badness
 from harness.scoring.measurement import SPEEDS
-from harness.scoring.score import Score, Subset
+from harness.scoring.score import Score
 from harness.scoring.statistics import ERROR_RATE, FEWEST_SEQUENCES, least_p
-from harness.scoring.wording import counted, listed
+from harness.scoring.subsets import Subset
+from harness.wording import counted, listed
 
 MISSING = "-"
 _ATTRIBUTES = {
@@ -180,19 +181,8 @@ def subset_heading(name: str, subset: Subset, metric: Metric) -> str:
     return f"{name} ({subset.size}{caveat})"
 
 
-def subset_kinds(board: Board) -> Iterator[tuple[str, list[dict[str, Subset]]]]:
-    """Attributes and tags, where there are any: each score's subsets by name."""
-    if board.ranking:
-        for kind, subsets in (
-            ("attribute", [score.attributes for score in board.scores]),
-            ("tag", [score.tags for score in board.scores]),
-        ):
-            if subsets[0]:
-                yield kind, subsets
-
-
 def _subset_tables(board: Board, metric: Metric) -> Iterator[Table]:
-    for kind, subsets in subset_kinds(board):
+    for kind, subsets in board.subsets.items():
         columns = [_rivals(metric, [own[name].metrics[metric.name] for own in subsets]) for name in subsets[0]]
         headings = [subset_heading(name, subset, metric) for name, subset in subsets[0].items()]
         title = f"{board.heading(metric)} by {kind}. {board.title}"

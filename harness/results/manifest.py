@@ -12,6 +12,10 @@ from harness.errors import HarnessError
 FORMAT_VERSION = 1
 
 
+class NewerFormat(HarnessError):
+    """A later release wrote the file, so nothing around it may be changed."""
+
+
 @dataclass
 class Manifest:
     label: str
@@ -102,7 +106,7 @@ def read_versioned(path: Path) -> dict[str, Any]:
     if not (isinstance(stored, dict) and isinstance(stored.get("format"), int)):
         raise HarnessError(f'{path} must give its format as a whole number, such as "format": {FORMAT_VERSION}.')
     if stored["format"] > FORMAT_VERSION:
-        raise HarnessError(
+        raise NewerFormat(
             f"{path} has format {stored['format']}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade tracking-harness."
         )

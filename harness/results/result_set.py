@@ -68,7 +68,7 @@ class ResultSet:
         return self._runs_folder(sequence).is_dir()
 
     def stored_annotations(self, sequence: str) -> str:
-        return self.annotation_file(sequence).read_text(encoding="utf-8")
+        return self.annotation_file(sequence).read_text(encoding="utf-8", errors="replace")
 
     def agrees_with(self, sequence: Sequence) -> bool:
         """False if this sequence was run here against other annotations."""

@@ -1,6 +1,7 @@
 """The folder that holds settings, downloaded datasets, results and reports."""
 
 import json
+import logging
 import os
 import re
 import uuid
@@ -9,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from harness import files, registry
-from harness.errors import unknown
-from harness.results.manifest import FORMAT_VERSION, Manifest, read_versioned
+from harness.errors import HarnessError, unknown
+from harness.results.manifest import FORMAT_VERSION, Manifest, NewerFormat, read_versioned
 from harness.results.result_set import MANIFEST, ResultSet
+
+log = logging.getLogger(__name__)
 
 
 class Workspace:
@@ -22,6 +25,7 @@ class Workspace:
         self.settings: dict[str, Any] = {"format": FORMAT_VERSION}
         if self._settings_file.exists():
             self.settings = read_versioned(self._settings_file)
+        self._damaged: set[Path] = set()
 
     def save_settings(self) -> None:
         files.write_text(self._settings_file, json.dumps(self.settings, indent=2) + "\n")
@@ -31,10 +35,28 @@ class Workspace:
         return self.root / "logs" / f"{_file_name(label)}.log"
 
     def result_sets(self) -> list[ResultSet]:
-        """Every set, superseded ones too, newest first."""
-        paths = self.root.glob(f"results/*/*/{MANIFEST}")
-        found = [ResultSet(path.parent, Manifest.load(path)) for path in paths]
+        """Every set, superseded ones too, newest first. One whose manifest is damaged is named and left out."""
+        found = []
+        for path in self.root.glob(f"results/*/*/{MANIFEST}"):
+            try:
+                found.append(ResultSet(path.parent, Manifest.load(path)))
+            except NewerFormat:
+                raise
+            except (HarnessError, OSError) as error:
+                if path.parent not in self._damaged and path.exists():
+                    self._damaged.add(path.parent)
+                    log.warning("%s Its results are left out until you mend it, or delete its folder.", error)
         return sorted(found, key=lambda results: results.manifest.last_used, reverse=True)
+
+    def damaged(self, labels: Collection[str] = (), dataset: str | None = None) -> list[Path]:
+        """The folders that `result_sets` has left out and that, by their names, may hold such results."""
+        stems = {_file_name(label) for label in labels}
+        return [
+            folder
+            for folder in sorted(self._damaged)
+            if (not dataset or folder.parent.name == _file_name(dataset))
+            and (not stems or folder.name.rpartition("-")[0] in stems)
+        ]
 
     def shown(self, addresses: Collection[str] = ()) -> list[ResultSet]:
         """The newest set with any results for each label, dataset, protocol and `--max-frames`.

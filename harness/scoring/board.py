@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from harness.geometry.overlap import OVERLAP_RULES
 from harness.metrics.metric import Metric
 from harness.scoring.measurement import SIDE_TIMES, SPEEDS
 from harness.scoring.score import Score
 from harness.scoring.statistics import ERROR_RATE, holm, paired_p
-from harness.scoring.wording import listed, span
+from harness.scoring.subsets import Subset
+from harness.wording import listed, span
 
 
 class Comparison(NamedTuple):
@@ -34,6 +35,8 @@ class Board:
     columns: list[Metric]
     """The metrics that any of the scores has a number for."""
     chosen_baseline: str | None = None
+    has_namesake: bool = False
+    """Another board has the same title."""
 
     @cached_property
     def typical(self) -> Score:
@@ -69,6 +72,10 @@ class Board:
             names = f" Sequences: {listed([item.sequence.name for item in typical.evidence])}."
             notes.append("Partial: not comparable with scores on the whole benchmark." + names * is_part)
         notes += [typical.eao_note, typical.protocol_note]
+        if self.has_namesake:
+            notes.append("Not comparable with the other table of this title: the sequences, truth or rules differ.")
+        if disputed := sorted({name for kind in typical.subsets for name in self._disputed(kind)}):
+            notes.append(f"No scores for {listed(disputed)}: these runs' annotations differ in which frames have it.")
         if self.ranking and self.ranking is not self.columns[0]:
             notes.append(f"Ranked by {self.ranking.summary.lower()}.")
         for entry in (score.entry for score in self.scores if score.entry.unfinished):
@@ -78,6 +85,20 @@ class Board:
         if typical.has_truth:
             notes.append(f"Overlap: {OVERLAP_RULES[typical.entry.rules.overlap].summary}.")
         return [note for note in notes if note]
+
+    @cached_property
+    def subsets(self) -> dict[str, list[dict[str, Subset]]]:
+        """Attributes and tags, where there are any: each score's subsets by name."""
+        shared = {}
+        for kind, first in self.scores[0].subsets.items():
+            if names := sorted(first.keys() - self._disputed(kind)):
+                shared[kind] = [{name: score.subsets[kind][name] for name in names} for score in self.scores]
+        return shared
+
+    def _disputed(self, kind: str) -> set[str]:
+        """A tag or an attribute may have been edited between two trackers' runs."""
+        found = Counter((name, item.frames) for score in self.scores for name, item in score.subsets[kind].items())
+        return {name for (name, _), count in found.items() if count < len(self.scores)}
 
     @property
     def has_foreign_times(self) -> bool:
@@ -112,14 +133,6 @@ class Board:
             comparisons[score.entry.tracker] = Comparison(baseline.entry.tracker, metric.name, gap, p, verdict)
         return comparisons
 
-    def rows(self, breakdown: bool = False, statistics: bool = False) -> list[dict[str, Any]]:
-        """What `harness report --json` prints."""
-        rows = [score.as_dict(breakdown, statistics) for score in self.scores]
-        for row in rows if statistics else ():
-            comparison = self.comparisons.get(row["tracker"])
-            row["comparison"] = comparison and comparison._asdict()
-        return rows
-
 
 def boards(scores: Iterable[Score], baseline: str | None = None) -> list[Board]:
     groups = defaultdict(list)
@@ -131,7 +144,9 @@ def boards(scores: Iterable[Score], baseline: str | None = None) -> list[Board]:
         entry = typical.entry
         return entry.dataset, entry.protocol.name, not typical.complete, -len(typical.evidence), board.title
 
-    return sorted((_ranked(group, baseline) for group in groups.values()), key=order)
+    ranked = sorted((_ranked(group, baseline) for group in groups.values()), key=order)
+    titles = Counter(board.title for board in ranked)
+    return [replace(board, has_namesake=titles[board.title] > 1) for board in ranked]
 
 
 def _ranking(columns: list[Metric]) -> Metric | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from harness import registry
 from harness.errors import UsageError, unknown
 from harness.scoring.board import Board
-from harness.scoring.wording import listed
+from harness.wording import listed
 
 Limits = str | Iterable[str] | Mapping[str, float]
 

@@ -1,6 +1,7 @@
 """Collects what a report covers, from the workspace and from other toolkits' folders."""
 
 import functools
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,9 @@ from harness.results.foreign import find_trackers
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
 from harness.scoring.entry import Entry
-from harness.scoring.wording import listed
+from harness.wording import listed
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -64,10 +67,10 @@ def gather(
     stored = [
         item
         for item in stored
-        if dataset in (None, item.manifest.dataset)
-        and (chosen is None or chosen.name == item.manifest.protocol)
-        and not (place and item.manifest.is_own_data and item.manifest.data != place)
+        if dataset in (None, item.manifest.dataset) and (chosen is None or chosen.name == item.manifest.protocol)
     ]
+    if place:
+        stored = _made_on(place, stored)
     foreign = _foreign_entries(copy, chosen, folders) if copy and chosen else []
     if not stored and not foreign:
         wanted = " ".join(filter(None, [dataset, protocol]))
@@ -78,6 +81,10 @@ def gather(
             raise unknown("tracker", label, known)
 
     left_out = omissions or Omissions()
+    left_out.errors += [
+        f"{folder} is not scored: its manifest is damaged. It may be its tracker's newest run."
+        for folder in workspace.damaged(labels, dataset)
+    ]
     entries = _stored_entries([item for item in stored if item.manifest.label in (labels or known)], place, left_out)
     entries += [entry for entry in foreign if entry.tracker in (labels or known)]
     if sequences is not None and entries:
@@ -91,6 +98,14 @@ def gather(
 
 def describe(label: str, dataset: str, protocol: str) -> str:
     return f"{label} on {dataset}, {protocol}"
+
+
+def _made_on(place: str, stored: list[ResultSet]) -> list[ResultSet]:
+    """Another folder of one's own is another dataset. That is no surprise unless it has only been moved."""
+    others = {str(item.manifest.data) for item in stored if item.manifest.is_own_data} - {place}
+    for gone in sorted(folder for folder in others if not Path(folder).is_dir()):
+        log.warning("Results that were made on %s are left out. To score them, omit --data.", gone)
+    return [item for item in stored if not (item.manifest.is_own_data and item.manifest.data in others)]
 
 
 def _fruitless(workspace: Workspace) -> list[ResultSet]:

@@ -24,8 +24,9 @@ class Measurement:
 
     @classmethod
     def of(cls, metric: Metric, evidence: list[Evidence]) -> "Measurement":
-        pairs = np.array([np.broadcast_arrays(*map(np.atleast_1d, metric.measure(e))) for e in evidence], float)
-        return cls(metric, pairs[:, 0], pairs[:, 1])
+        sides = zip(*map(metric.measure, evidence), strict=True)
+        numerators, denominators = (np.array(side, float).reshape(len(evidence), -1) for side in sides)
+        return cls(metric, *np.broadcast_arrays(numerators, denominators))
 
     def __len__(self) -> int:
         return len(self.numerators)

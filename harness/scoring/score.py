@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,21 +17,8 @@ from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
 from harness.scoring.measurement import SPEEDS, Measurement, Values, number, values_of
 from harness.scoring.statistics import interval
-from harness.scoring.wording import counted, span
-
-
-@dataclass(frozen=True)
-class Subset:
-    """The sequences with one attribute, or the frames with one tag."""
-
-    size: str
-    measurements: dict[str, Measurement]
-    eao_caveat: str | None
-    """How its EAO falls short of the whole set's."""
-
-    @cached_property
-    def metrics(self) -> Values:
-        return values_of(self.measurements)
+from harness.scoring.subsets import Subset, by_attribute, by_tag
+from harness.wording import counted, span
 
 
 class Spread(NamedTuple):
@@ -149,47 +136,16 @@ class Score:
         }
 
     @cached_property
-    def attributes(self) -> dict[str, Subset]:
-        subsets = {}
-        for attribute in sorted({name for item in self.evidence for name in item.sequence.attributes}):
-            members = np.flatnonzero([attribute in item.sequence.attributes for item in self.evidence])
-            measured = {name: item[members] for name, item in self.measurements.items()}
-            evidence = [self.evidence[row] for row in members]
-            subsets[attribute] = self._subset(counted(len(members), "sequence"), evidence, measured)
-        return subsets
-
-    @cached_property
-    def tags(self) -> dict[str, Subset]:
-        subsets = {}
-        for tag in sorted({tag for item in self.evidence for tag in item.sequence.tags}):
-            tagged = [
-                replace(item, selected=item.sequence.tags[tag])
-                for item in self.evidence
-                if np.any(item.sequence.tags.get(tag, False))
-            ]
-            if tagged:
-                measured = {name: self._measure(item.metric, tagged) for name, item in self._scalars.items()}
-                size = counted(sum(int(item.selected.sum()) for item in tagged), "frame")
-                subsets[tag] = self._subset(size, tagged, measured)
-        return subsets
-
-    def _subset(self, size: str, evidence: list[Evidence], measured: dict[str, Measurement]) -> Subset:
-        """Past a subset's longest sequence only failed segments would count, so its EAO stops there."""
-        longest = max(len(item.sequence) for item in evidence)
-        lengths = range(self.eao_lengths.start, min(self.eao_lengths.stop, longest + 1))
-        if "eao" not in measured or lengths == self.eao_lengths:
-            return Subset(size, measured, None)
-        eao = self._measure(measured["eao"].metric, [replace(item, eao_lengths=lengths) for item in evidence])
-        caveat = f"EAO cut to lengths {span(lengths)}" if lengths else "too short for EAO"
-        return Subset(size, measured | {"eao": eao}, caveat)
-
-    @property
-    def by_attribute(self) -> dict[str, Values]:
-        return {name: subset.metrics for name, subset in self.attributes.items()}
+    def subsets(self) -> dict[str, dict[str, Subset]]:
+        """Of each kind, by name."""
+        return {
+            "attribute": by_attribute(self.evidence, self.measurements, self._measure),
+            "tag": by_tag(self.evidence, self._scalars, self._measure),
+        }
 
     @property
     def by_tag(self) -> dict[str, Values]:
-        return {name: subset.metrics for name, subset in self.tags.items()}
+        return {name: subset.metrics for name, subset in self.subsets["tag"].items()}
 
     @cached_property
     def _unofficial(self) -> list[str]:
@@ -254,41 +210,5 @@ class Score:
         """Scores may be ranked against each other only if this is equal."""
         truth = hashlib.sha256("".join(item.sequence.truth_digest for item in self.evidence).encode())
         entry = self.entry
-        rules = entry.rules.overlap, entry.rules.clip, self.eao_lengths, tuple(self.measurements)
+        rules = entry.rules, self.eao_lengths, tuple(self.measurements)
         return entry.dataset, entry.protocol.name, rules, entry.max_frames, truth.hexdigest()
-
-    def as_dict(self, breakdown: bool = False, statistics: bool = False) -> dict[str, Any]:
-        """A row of `harness report --json`."""
-        entry = self.entry
-        row: dict[str, Any] = {
-            "tracker": entry.tracker,
-            "params": entry.params,
-            "dataset": entry.dataset,
-            "protocol": entry.protocol.name,
-            "overlap": entry.rules.overlap,
-            "sequences": len(self.evidence),
-            "total_sequences": entry.total_sequences,
-            "max_frames": entry.max_frames,
-            "complete": self.complete,
-            "coverage": self.coverage,
-            "metrics": self.metrics,
-        }
-        if "eao" in self.measurements:
-            lengths = self.eao_lengths
-            row |= {"eao_interval": [lengths[0], lengths[-1]] if lengths else None, "eao_note": self.eao_note}
-        if note := " ".join(filter(None, [self.truth_note, self.protocol_note])):
-            row["note"] = note
-        if entry.unfinished:
-            row["unfinished"] = entry.unfinished
-        if statistics:
-            row["intervals"] = {name: [number(end) for end in ends] for name, ends in self.intervals.items()}
-            row["repetitions"] = self.repetitions
-            row["spread"] = {name: spread._asdict() for name, spread in self.spread.items()}
-        if breakdown:
-            row["by_sequence"] = self.by_sequence
-            for key, subsets in (("by_attribute", self.attributes), ("by_tag", self.tags)):
-                row[key] = {
-                    name: subset.metrics | ({"eao_note": subset.eao_caveat} if subset.eao_caveat else {})
-                    for name, subset in subsets.items()
-                }
-        return row

@@ -149,3 +149,25 @@ def test_a_test_set_gets_a_note_and_no_score(workspace, charts, is_declared):
     assert "No score" in row["note"]
     assert "No score" in files_of(workspace, "index.html")["index.html"]
     assert charts == []
+
+
+def test_tags_and_attributes_that_were_edited_between_runs_are_not_compared(workspace, charts):
+    early, late = np.arange(40) < 20, np.arange(40) >= 20
+    store("before", [sequence("s", attributes=("OCC",), tags={"same": early, "moved": early})], off_by(1))
+    store("after", [sequence("s", tags={"same": early, "moved": late, "new": late})], off_by(2))
+    assert "No scores for OCC, moved, new" in report().out
+    (table,) = workspace.glob("reports/*/by-[at]*.json")
+    assert json.loads(table.read_text())["columns"] == ["same (20 frames)"]
+
+
+def test_tables_of_one_title_say_why_there_are_two(charts):
+    store("before", [sequence("s")], off_by(1))
+    assert "Not comparable" not in report().out
+    store("after", [replace(sequence("s"), truth=sequence("s").truth.shifted(3))], off_by(1))
+    assert report().out.count("Not comparable with the other table") == 2
+
+
+def test_scores_under_other_rules_are_not_ranked_together(charts):
+    store("usual", sequences(2), off_by(1))
+    store("rounded", sequences(2), off_by(1), rules=harness.Rules(round_boxes=True))
+    assert report().out.count("toy, ope: 2 sequences") == 2

@@ -76,6 +76,18 @@ def test_one_damaged_tracker_costs_only_its_own_row(good, workspace, charts, dam
     report("--tracker", "good")
 
 
+def test_a_damaged_manifest_costs_only_its_own_set_and_older_results_do_not_pass_for_it(good, workspace, charts):
+    store("hurt", sequences(3), off_by(2))
+    newest = store("hurt", sequences(3), off_by(9), identity={"source": "changed"}).folder
+    (newest / "manifest.json").write_text('{"label": "hu')
+    result = report(status=1)
+    assert "good" in result.out
+    assert "not valid JSON" in result.err
+    assert f"{newest.name} is not scored" in (workspace / "reports" / "index.html").read_text(encoding="utf-8")
+    report("--json", "--tracker", "hurt", "--fail-under", "success=0", status=1)
+    report("--json", "--tracker", "good")
+
+
 class Leisurely(OnePass):
     name = "leisurely"
     family = "mine"
@@ -167,3 +179,9 @@ def test_json_draws_nothing(good, workspace):
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
     assert not (workspace / "reports").exists()
+
+
+def test_results_of_a_folder_that_has_moved_are_not_left_out_in_silence(tmp_path):
+    store("t", sequences(2), off_by(1), dataset="folder", is_own_data=True, data=str(tmp_path / "old"))
+    assert f"made on {tmp_path / 'old'} are left out" in report("--dataset", "folder", "--data", tmp_path, status=1).err
+    assert len(json.loads(report("--json", "--dataset", "folder").out)) == 1

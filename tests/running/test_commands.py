@@ -40,7 +40,10 @@ def snapshot(folder):
         ("--tracker mine.py:Stil --dataset smoke", "Did you mean Still"),
         ("--tracker mine.py:Still:sped=1 --dataset smoke", "Did you mean speed"),
         ("--tracker static --tracker ncc --name both --dataset smoke", "labels one tracker"),
-        ("--tracker static --dataset smoke --protocol sre --repetitions 3", "takes no --repetitions"),
+        *(
+            (f"--tracker static --dataset smoke --protocol {protocol} --repetitions 3", "takes no --repetitions")
+            for protocol in ("sre", "tre", "multistart")
+        ),
         ("--tracker static --dataset smoke --protocol realtime --batch 4", "cannot be batched"),
         ("--tracker static --dataset smoke --device gpu", "--device takes"),
         ("--tracker static --dataset smoke --shard 0/4", "from 1 to N"),
@@ -92,6 +95,27 @@ def test_superseded_results_are_listed_and_removed_only_when_confirmed():
     assert not old.folder.exists() and new.folder.exists()
     call(f"remove {new.address} --yes")
     assert only_set().folder == other.folder
+
+
+@pytest.mark.parametrize("damaged", ["manifest.json", "annotations/spin.json"])
+@pytest.mark.parametrize("content", [b"", b'{"format": 1}', b"\xff\x00", None])
+def test_a_damaged_set_stops_no_command_and_is_run_again(damaged, content):
+    (hurt,) = harness.run("static", "smoke", workers=0, max_frames=2)
+    path = hurt.folder / damaged
+    path.unlink() if content is None else path.write_bytes(content)
+    output = call("run --tracker static --dataset smoke --workers 0 --max-frames 2").stderr
+    assert "finished 3 of 3" in output
+    assert output.count(str(path)) == (damaged == "manifest.json" and content is not None)
+    assert "3 of 3" in call("list results").stdout
+    call("remove static -y")
+
+
+@pytest.mark.skipif(not (REPOSITORY / ".git").exists(), reason="needs a clone")
+def test_git_ignores_all_that_is_written_in_the_default_workspace(workspace, tmp_path):
+    harness.run("static", "folder", data=clips(tmp_path / "data", [2]), workers=0)
+    written = [f"workspace/{path.name}" for path in workspace.iterdir()]
+    ignored = subprocess.check_output(["git", "check-ignore", *written], cwd=REPOSITORY, text=True).split()
+    assert ignored == written and "workspace/settings.json" in written
 
 
 def test_results_that_were_removed_under_a_run_are_not_half_remade():

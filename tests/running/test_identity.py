@@ -1,5 +1,6 @@
 """Which results continue one another."""
 
+import json
 import os
 import subprocess
 import sys
@@ -249,3 +250,78 @@ def test_weights_that_the_tracker_downloaded_itself_count(tmp_path):
     first, again = (harness.run(spec, "smoke", max_frames=2, workers=0)[0].id for _ in range(2))
     (tmp_path / "tracker.pth").write_text("fine-tuned")
     assert first == again != harness.run(spec, "smoke", max_frames=2, workers=0)[0].id
+
+
+@pytest.mark.parametrize("key", ["weights", "source", "params"])
+def test_a_fingerprint_hides_no_change(tmp_path, key):
+    body = f"""
+    import importlib
+    from harness_baselines.static import Static
+    OUTSIDE = Path(__file__).parents[1]
+    class T(Static):
+        def __init__(self, shift=False):
+            self.x = 0 + shift + importlib.import_module("dyna" + "mic").SHIFT
+            self.x += float((OUTSIDE / "model.yaml").read_text())
+        def fingerprint(self):
+            return {{"{key}": "unchanged"}}
+        def update(self, image):
+            return self.x, 0, 5, 5
+    """
+    (home := tmp_path / "home").mkdir()
+    (home / "dynamic.py").write_text("SHIFT = 0")
+    (tmp_path / "model.yaml").write_text("0")
+    spec = tracker_file(home, body)
+
+    def x(settings=""):
+        (results,) = harness.run(spec + settings, "smoke", name="mine", protocol="ope", max_frames=2, workers=0)
+        return results.read("spin")[0].regions.numbers[1, 0]
+
+    found = [x()]
+    for path in (home / "tracker.py", home / "dynamic.py", tmp_path / "model.yaml"):
+        edit(path, "0", "1")
+        found.append(x())
+    assert [*found, x(":shift=1")] == [0, 1, 2, 3, 4]
+
+
+def test_a_frameworks_cache_is_no_input_of_a_tracker_that_hashes_its_weights(tmp_path):
+    body = """
+    from harness_baselines.static import Static
+    class T(Static):
+        def __init__(self):
+            (Path(__file__).parents[1] / "kernel.py").read_text()
+        def fingerprint(self):
+            return {"weights": "unchanged"}
+    """
+    (tmp_path / "home").mkdir()
+    (tmp_path / "kernel.py").write_text("compiled")
+    assert not harness.run(tracker_file(tmp_path / "home", body), "smoke", max_frames=2, workers=0)[0].manifest.inputs
+
+
+def test_real_time_results_of_workers_that_competed_are_not_continued_by_default():
+    def run(**options):
+        return harness.run("static", "smoke", protocol="realtime", sequences="spin", max_frames=2, **options)[0].id
+
+    assert run(workers=2) != run() == run(workers=0)
+
+
+def test_defaults_that_are_objects_or_not_finite_stop_neither_workers_nor_resuming_nor_json(tmp_path):
+    body = """
+    from harness_baselines.static import Static
+    class T(Static):
+        def __init__(self, window=lambda x: x, settings=object(), gap=np.nan, limit=np.inf): pass
+    """
+    spec = tracker_file(tmp_path, body)
+    first, again = (harness.run(spec, "smoke", max_frames=2, workers=workers)[0].id for workers in (2, 0))
+    assert first == again
+    assert '"limit": "Infinity"' in json.dumps(harness.report(json=True), allow_nan=False)
+
+
+def test_model_files_in_a_folder_that_a_parameter_names_count(tmp_path):
+    body = "from harness_baselines.static import Static\nclass T(Static):\n    def __init__(self, model: Path): pass"
+    spec = f"{tracker_file(tmp_path, body)}:model={tmp_path}"
+
+    def run(weights):
+        (tmp_path / "model.safetensors").write_text(weights)
+        return harness.run(spec, "smoke", max_frames=2, workers=0)[0].id
+
+    assert run("trained") == run("trained") != run("fine-tuned")

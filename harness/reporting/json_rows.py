@@ -1,0 +1,62 @@
+"""What `harness report --json` prints."""
+
+from typing import Any
+
+from harness.scoring.board import Board
+from harness.scoring.measurement import number
+from harness.scoring.score import Score
+
+Row = dict[str, Any]
+
+
+def json_rows(boards: list[Board], breakdown: bool, statistics: bool) -> list[Row]:
+    return [
+        _summary(score) | (_statistics(board, score) if statistics else {}) | (_breakdown(score) if breakdown else {})
+        for board in boards
+        for score in board.scores
+    ]
+
+
+def _summary(score: Score) -> Row:
+    entry = score.entry
+    row: Row = {
+        "tracker": entry.tracker,
+        "params": entry.params,
+        "dataset": entry.dataset,
+        "protocol": entry.protocol.name,
+        "overlap": entry.rules.overlap,
+        "sequences": len(score.evidence),
+        "total_sequences": entry.total_sequences,
+        "max_frames": entry.max_frames,
+        "complete": score.complete,
+        "coverage": score.coverage,
+        "metrics": score.metrics,
+    }
+    if "eao" in score.measurements:
+        lengths = score.eao_lengths
+        row |= {"eao_interval": [lengths[0], lengths[-1]] if lengths else None, "eao_note": score.eao_note}
+    if note := " ".join(filter(None, [score.truth_note, score.protocol_note])):
+        row["note"] = note
+    if entry.unfinished:
+        row["unfinished"] = entry.unfinished
+    return row
+
+
+def _statistics(board: Board, score: Score) -> Row:
+    comparison = board.comparisons.get(score.entry.tracker)
+    return {
+        "intervals": {name: [number(end) for end in ends] for name, ends in score.intervals.items()},
+        "repetitions": score.repetitions,
+        "spread": {name: spread._asdict() for name, spread in score.spread.items()},
+        "comparison": comparison and comparison._asdict(),
+    }
+
+
+def _breakdown(score: Score) -> Row:
+    row: Row = {"by_sequence": score.by_sequence}
+    for kind, subsets in score.subsets.items():
+        row[f"by_{kind}"] = {
+            name: subset.metrics | ({"eao_note": subset.eao_caveat} if subset.eao_caveat else {})
+            for name, subset in subsets.items()
+        }
+    return row

@@ -4,9 +4,11 @@ import json
 import time
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from types import GenericAlias
 from typing import Any
 
 from harness import files
+from harness.datasets.benchmark import Rules
 from harness.errors import HarnessError
 
 FORMAT_VERSION = 1
@@ -43,7 +45,7 @@ class Manifest:
     """Every sequence that a run has asked for."""
     inputs: dict[str, str | None] = field(default_factory=dict)
     """The hash of each file that the tracker read, such as weights; None for a file that it writes."""
-    last_used: float = field(default_factory=time.time)
+    last_used: float | int = field(default_factory=time.time)
     format: int = FORMAT_VERSION
 
     @property
@@ -81,9 +83,15 @@ class Manifest:
     @classmethod
     def load(cls, path: Path) -> "Manifest":
         try:
-            return cls(**read_versioned(path))
+            manifest = cls(**read_versioned(path))
+            Rules(**manifest.rules)
         except TypeError as error:
             raise HarnessError(f"{path} is damaged ({error}).") from error
+        for name, hint in cls.__annotations__.items():
+            kind: Any = hint.__origin__ if type(hint) is GenericAlias else hint
+            if not isinstance(getattr(manifest, name), kind):
+                raise HarnessError(f"{path} is damaged (its {name} has the wrong type).")
+        return manifest
 
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

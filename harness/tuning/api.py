@@ -58,6 +58,7 @@ def tune(
     from harness.tuning.study import Study
 
     spec, store = TrackerSpec.of(tracker).checked(), Workspace(workspace)
+    store.result_sets()  # refuses results of a newer format before anything is written
     with contained(f"{spec.text} cannot be loaded"), fresh_imports():
         parameters = spec.describe().parameters
     space = search_space(parameters, spec.settings, [search] if isinstance(search, str) else search)

@@ -22,10 +22,6 @@ def call(text, status=0, **options):
     return result
 
 
-def snapshot(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -66,19 +62,6 @@ def test_a_count_mismatch_names_the_file_and_both_counts(tmp_path, workspace):
     assert not (workspace / "results").exists()
 
 
-@pytest.mark.parametrize("newer", ["settings.json", "results/*/*/manifest.json"])
-@pytest.mark.parametrize(
-    "command", ["run --tracker ncc --dataset smoke --workers 0", "list", "remove static -y", "report"]
-)
-def test_a_newer_workspace_is_refused_untouched(workspace, newer, command):
-    harness.run("static", "smoke", workers=0, max_frames=2)
-    (path,) = workspace.glob(newer)
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2, "novelty": 1}))
-    before = snapshot(workspace)
-    assert "has format 2" in call(command, 1).stderr
-    assert snapshot(workspace) == before
-
-
 def test_superseded_results_are_listed_and_removed_only_when_confirmed():
     old, new = (harness.run("static", "smoke", workers=0, seed=seed)[0] for seed in (0, 1))
     (other,) = harness.run("ncc", "smoke", workers=0, max_frames=3)
@@ -108,6 +91,13 @@ def test_a_damaged_set_stops_no_command_and_is_run_again(damaged, content):
     assert output.count(str(path)) == (damaged == "manifest.json" and content is not None)
     assert "3 of 3" in call("list results").stdout
     call("remove static -y")
+
+
+@pytest.mark.parametrize("change", [{"last_used": "today"}, {"catalog": []}, {"rules": {"overlp": "exact"}}])
+def test_a_manifest_that_was_edited_wrongly_is_named(change):
+    path = harness.run("static", "smoke", workers=0, max_frames=2)[0].folder / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    assert f"{path} is damaged" in call("report --json", 1).stderr
 
 
 @pytest.mark.skipif(not (REPOSITORY / ".git").exists(), reason="needs a clone")

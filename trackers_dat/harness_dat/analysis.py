@@ -60,12 +60,12 @@ def _extremes(survey: Survey, layers: Sequence[str]) -> Figure:
     """One example's maps in the channels with the highest and the lowest average activation ratio."""
     example = survey.samples[0]
     maps = dict(zip(survey.network.taps, survey.network(example.crop), strict=True))
-    crop, (w, h) = example.crop[0].permute(1, 2, 0).cpu(), example.extent.tolist()
+    crop, (w, h) = example.crop[0].permute(1, 2, 0).cpu().numpy(), example.extent.tolist()
     figure = Figure((1.5 * (2 * _SHOWN + 1), 1.9 * len(layers)), layout="constrained")
     for row, layer in zip(figure.subplots(len(layers), 2 * _SHOWN + 1, squeeze=False), layers, strict=True):
         ranked = survey.ratios[layer].argsort(descending=True).tolist()
         shown = ranked[:_SHOWN] + ranked[-_SHOWN:]
-        features = maps[layer][0, shown].cpu()
+        features = maps[layer][0, shown].cpu().numpy()
         row[0].imshow((crop - crop.min()) / (crop.max() - crop.min() + 1e-6), extent=(-0.5, 0.5, 0.5, -0.5))
         row[0].set_title(layer)
         for place, (axes, channel) in enumerate(zip(row[1:], shown, strict=True)):

@@ -3,6 +3,7 @@
 Between these layers an activation may be a `Quantised`. Read it with `as_float`.
 """
 
+import functools
 from typing import NamedTuple
 
 import torch
@@ -47,7 +48,9 @@ class Conv(nn.Module):
         return y.relu_() if self.relu else y
 
 
-def fold_batch_norm(weight: torch.Tensor, state: dict[str, torch.Tensor], norm: str) -> tuple[torch.Tensor, torch.Tensor]:
+def fold_batch_norm(
+    weight: torch.Tensor, state: dict[str, torch.Tensor], norm: str
+) -> tuple[torch.Tensor, torch.Tensor]:
     """The weight and bias of a convolution together with the batch norm named `norm` in `state`."""
     gain = state[f"{norm}.weight"] * torch.rsqrt(state[f"{norm}.running_var"] + 1e-5)
     return weight * gain[:, None, None, None], state[f"{norm}.bias"] - gain * state[f"{norm}.running_mean"]
@@ -60,19 +63,21 @@ def as_float(x: Activation) -> torch.Tensor:
 
 
 def max_pool(x: Activation, size: int, stride: int, padding: int = 0) -> Activation:
-    if not isinstance(x, Quantised):
-        return functional.max_pool2d(x, size, stride, padding)
-    # Maxima of shifted views, because torch's own pooling of bytes is several times slower.
-    values = functional.pad(x.values, [padding] * 4) if padding else x.values
+    """Of a ReLU's output. Maxima of shifted views are quicker than torch's pooling, which also finds indices."""
+    values = functional.pad(_values(x), [padding] * 4) if padding else _values(x)
     for axis in (2, 3):
-        views = values.unfold(axis, size, stride).unbind(-1)
-        values = views[0]
-        for view in views[1:]:
-            values = torch.maximum(values, view)
-    return x._replace(values=values.contiguous(memory_format=torch.channels_last))
+        values = functools.reduce(torch.maximum, values.unfold(axis, size, stride).unbind(-1))
+    return _like(x, values)
 
 
 def subsample(x: Activation, stride: int) -> Activation:
-    values = x.values if isinstance(x, Quantised) else x
-    values = values[..., ::stride, ::stride].contiguous(memory_format=torch.channels_last)
+    return _like(x, _values(x)[..., ::stride, ::stride])
+
+
+def _values(x: Activation) -> torch.Tensor:
+    return x.values if isinstance(x, Quantised) else x
+
+
+def _like(x: Activation, values: torch.Tensor) -> Activation:
+    values = values.contiguous(memory_format=torch.channels_last)
     return x._replace(values=values) if isinstance(x, Quantised) else values

@@ -70,7 +70,10 @@ class Stepper:
         if graphed and batch.graph is None:
             self._graph_pool = batch.capture(self._graph_pool)
         results, memory = batch.replay() if graphed else batch.compute()
-        return results[:count].tolist(), list(zip(*memory, strict=True))[:count] or memories
+        updated = [tuple(tensor[row] for tensor in memory) for row in range(count)] if memory else memories
+        if graphed:
+            torch.cuda.synchronize(self.device)
+        return results.tolist()[:count], updated
 
 
 class _Batch:
@@ -113,8 +116,7 @@ class _Batch:
         return graph.pool()
 
     def replay(self) -> tuple[torch.Tensor, Memory]:
+        """The results are there once the device has been waited for."""
         assert self.graph
         self.graph.replay()
-        memory = tuple(tensor.clone() for tensor in self._new_memory)  # the next replay overwrites them
-        torch.cuda.current_stream().synchronize()
-        return self._results, memory
+        return self._results, tuple(tensor.clone() for tensor in self._new_memory)  # the next replay overwrites them

@@ -35,7 +35,7 @@ def test_int8_stays_close_to_float32():
 @pytest.mark.parametrize("arguments", [(2, 2), (3, 2, 1)])
 def test_pooling_bytes_equals_pooling_floats(arguments):
     x = Quantised(torch.randint(0, 256, (2, 5, 11, 12), dtype=torch.uint8), 0.5, 0)
-    assert torch.equal(as_float(max_pool(x, *arguments)), max_pool(as_float(x), *arguments))
+    assert torch.equal(as_float(max_pool(x, *arguments)), nn.functional.max_pool2d(as_float(x), *arguments))
 
 
 def test_cuda_without_a_gpu_is_a_clear_error(monkeypatch):

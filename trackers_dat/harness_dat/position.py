@@ -77,7 +77,10 @@ class PositionFilters:
         return torch.cat([self._on_grid(layer) for layer in layers], 1).contiguous()
 
     def _on_grid(self, layer: torch.Tensor) -> torch.Tensor:
-        return layer if layer.shape[-1] == self._cells else functional.interpolate(layer, self._cells, mode="bilinear")
+        if layer.shape[-1] == self._cells:
+            return layer
+        # CUDA's other kernel walks through the channels one by one.
+        return functional.interpolate(layer.contiguous(memory_format=torch.channels_last), self._cells, mode="bilinear")
 
     def _spectrum(self, features: torch.Tensor) -> torch.Tensor:
         return torch.fft.rfft2(features * self._hann, norm="ortho").flatten(-2)

@@ -15,6 +15,13 @@ def central(features: torch.Tensor, cells: int) -> torch.Tensor:
     return features[..., margin : margin + cells, margin : margin + cells]
 
 
+def cells_around(features: torch.Tensor, centres: torch.Tensor, steps: torch.Tensor) -> torch.Tensor:
+    """A filter cut from N x C x H x H features at N x 2 places (x, y), all in cells from the first."""
+    xs, ys = ((centres[..., None] + steps) * (2 / (features.shape[-1] - 1)) - 1).unbind(1)
+    grid = torch.stack(torch.broadcast_tensors(xs[:, None, :], ys[:, :, None]), dim=-1)
+    return functional.grid_sample(features, grid, padding_mode="border", align_corners=True)
+
+
 def correlate(instances: torch.Tensor, filters: torch.Tensor) -> torch.Tensor:
     """Equation 1, zero-padded: N x C x H x H with N x C x K x K gives N x H x H, per filter cell.
 

@@ -28,6 +28,10 @@ class PeakFinder:
         position = torch.addcmul(self._window, chosen, shares).argmax(dim=1, keepdim=True)
         return torch.cat([scale, position, peaks.gather(1, scale)], dim=1)
 
+    def cells(self, positions: torch.Tensor) -> torch.Tensor:
+        """Flat positions as x and y on the prediction map."""
+        return torch.stack([positions % self.side, positions // self.side], dim=1) / STRIDE
+
     def displacement(self, position: float) -> tuple[int, int]:
         """In pixels of the crop, x first."""
         row, column = divmod(int(position), self.side)

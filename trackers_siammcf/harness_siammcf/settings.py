@@ -13,6 +13,7 @@ WindowWeight = Annotated[float, Range(0.02, 0.5), "The share of the Hann window"
 ScaleStep = Annotated[float, Range(1.02, 1.1), "The ratio between neighbouring scales"]
 ScalePenalty = Annotated[float, Range(0.95, 1), "What the outer scales' peaks are multiplied by"]
 ScaleRate = Annotated[float, Range(0.2, 1), "How far the size moves to the winning scale"]
+RecentWeight = Annotated[float, Range(0, 0.6), "The share of a second exemplar, taken from recent frames"]
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,10 @@ class Settings:
     search_cells: SearchCells = 31
     window_weight: WindowWeight = 0.25
     scale_step: ScaleStep = 1.04
-    scale_penalty: ScalePenalty = 0.97
+    scale_penalty: ScalePenalty = 0.995
     scale_rate: ScaleRate = 0.59
+    recent_weight: RecentWeight = 0.0
+    recent_rate: Annotated[float, Range(0.01, 0.5, log=True), "How fast that exemplar follows the target"] = 0.1
     weights: Annotated[Path | None, "Heads made by `harness siammcf train`"] = None
     backbone_weights: Annotated[Path | None, "ResNet-50 as a safetensors file, for offline use"] = None
     precision: Literal["auto", "float32", "float16", "int8"] = "auto"
@@ -37,7 +40,7 @@ class Settings:
             raise UsageError("search_cells must be an odd number from 15 to 63.")
         if not 1 <= self.scale_step <= 2:
             raise UsageError("scale_step must be from 1 to 2.")
-        for name in ("window_weight", "scale_penalty", "scale_rate"):
+        for name in ("window_weight", "scale_penalty", "scale_rate", "recent_weight", "recent_rate"):
             if not 0 <= getattr(self, name) <= 1:
                 raise UsageError(f"{name} must be from 0 to 1.")
 

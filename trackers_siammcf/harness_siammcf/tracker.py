@@ -15,7 +15,7 @@ from harness.torchkit.tracker import TorchTracker
 from harness_siammcf.backbone import load_backbone_weights
 from harness_siammcf.geometry import CROP_SIDE, STRIDE, crop_box, crop_span, exemplar_cells
 from harness_siammcf.heads import SHIPPED, Heads
-from harness_siammcf.matching import central, fused_prediction
+from harness_siammcf.matching import cells_around, central, fused_prediction
 from harness_siammcf.network import Network
 from harness_siammcf.peaks import PeakFinder
 from harness_siammcf.settings import Settings
@@ -46,6 +46,7 @@ class SiamMcf(TorchTracker[Target]):
         self._search_factors = self._factors if in_search else (1,)
         self._exemplar_factors = (1,) if in_search else tuple(1 / factor for factor in self._factors)
         self._exemplar_cells, self._filter_cells = exemplar_cells(settings.feature_crop)
+        self._filter_steps = torch.arange(self._filter_cells, device=self.device) - self._filter_cells // 2
         self._peaks = PeakFinder(settings.search_cells, settings.window_weight, settings.scale_penalty, self.device)
         self._embed = self.stepper(self._exemplar_filters, self._exemplar_cells * STRIDE, pad_with_mean=True)
         self._search = self.stepper(self._find_peaks, settings.search_cells * STRIDE, pad_with_mean=True)
@@ -59,18 +60,28 @@ class SiamMcf(TorchTracker[Target]):
             _window(image, target.box, self._search_factors, self.settings.search_cells)
             for target, image in zip(states, images, strict=True)
         ]
-        peaks, _ = self._search(windows, memories=[target.filters for target in states])
+        peaks, memories = self._search(windows, memories=[target.filters for target in states])
+        for target, filters in zip(states, memories, strict=True):
+            target.filters = filters
         return list(map(self._move, states, images, peaks))
 
     def _exemplar_filters(self, crops: torch.Tensor, numbers: torch.Tensor) -> tuple[torch.Tensor, Memory]:
-        filters = central(self.network(crops), self._filter_cells).unflatten(0, (len(numbers), -1))
-        return filters.flatten(1)[:, :1], (filters.contiguous(),)
+        filters = central(self.network(crops), self._filter_cells).unflatten(0, (len(numbers), -1)).contiguous()
+        recent = (filters[:, :1],) if self.settings.recent_weight else ()
+        return filters.flatten(1)[:, :1], (filters, *recent)
 
-    def _find_peaks(self, crops: torch.Tensor, _: torch.Tensor, filters: torch.Tensor) -> tuple[torch.Tensor, Memory]:
-        instances = self.network(crops).unflatten(0, (len(filters), -1))
+    def _find_peaks(
+        self, crops: torch.Tensor, _: torch.Tensor, first: torch.Tensor, recent: torch.Tensor | None = None
+    ) -> tuple[torch.Tensor, Memory]:
+        instances = self.network(crops).unflatten(0, (len(first), -1))
+        # Every scale gets the same recent exemplar, so the first frame still decides the size.
+        filters = first if recent is None else first.lerp(recent, self.settings.recent_weight)
         pairs = (side.expand(-1, 3, -1, -1, -1, -1).flatten(0, 1) for side in (instances, filters))
-        maps = fused_prediction(next(pairs), next(pairs), self._gammas, self._beta)
-        return self._peaks(maps.unflatten(0, (-1, 3))), ()
+        peaks = self._peaks(fused_prediction(next(pairs), next(pairs), self._gammas, self._beta).unflatten(0, (-1, 3)))
+        if recent is None:
+            return peaks, ()
+        found = cells_around(instances[:, 0].flatten(1, 2), self._peaks.cells(peaks[:, 1]), self._filter_steps)
+        return peaks, (first, recent.lerp(found.reshape(recent.shape), self.settings.recent_rate))
 
     def _move(self, target: Target, image: np.ndarray, peak: list[float]) -> Prediction:
         scale, position, score = peak

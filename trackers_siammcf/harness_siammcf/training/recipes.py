@@ -14,11 +14,11 @@ class Recipe:
     """How many batches the heads' starting point is fitted to. Half as many validate."""
     start_from_projection: bool = True
     weight_decay: float = 5e-4
-    video_share: float = 0.25
+    video_share: float = 0.1
     """Of the pairs, where there are both videos and stills."""
     resize: float = 0.05
     # A still has no second frame, so these three make one up.
-    still_warp: float = 2.5
+    still_warp: float = 1.5
     """How strongly it is turned and stretched."""
     still_paste: float = 0.7
     """How often its target is put on another still."""
@@ -36,5 +36,6 @@ class Recipe:
 
 RECIPES = {
     "paper": Recipe(50_000, 1e-3, 1e-6, start_from_projection=False),
-    "short": Recipe(900, 3e-2, 1e-3),
+    "short": Recipe(900, 1e-2, 3e-4),
+    "shipped": Recipe(1500, 1e-2, 3e-4, pairs=16),
 }

@@ -70,6 +70,7 @@ class Stepper:
         if graphed and batch.graph is None:
             self._graph_pool = batch.capture(self._graph_pool)
         results, memory = batch.replay() if graphed else batch.compute()
+        memory = tuple(tensor.clone() for tensor in memory)  # it may lie in buffers that the next call overwrites
         updated = [tuple(tensor[row] for tensor in memory) for row in range(count)] if memory else memories
         if graphed:
             torch.cuda.synchronize(self.device)
@@ -119,4 +120,4 @@ class _Batch:
         """The results are there once the device has been waited for."""
         assert self.graph
         self.graph.replay()
-        return self._results, tuple(tensor.clone() for tensor in self._new_memory)  # the next replay overwrites them
+        return self._results, self._new_memory

@@ -68,3 +68,10 @@ def test_running_out_of_memory_shrinks_the_batch():
     assert sizes == [4, 4, 2]
     assert results == [[n] for n in range(10)]
     assert [float(total) for (total,) in memories] == list(range(1, 11))
+
+
+def test_memory_that_is_passed_through_stays_with_its_target():
+    stepper = Stepper(lambda _, numbers, kept: (numbers, (kept,)), Cropper(SIDE, CPU, False), CPU, torch.float32)
+    window = Window(smooth_image(64, 48), [(0, 0, 9, 9)])
+    first, second = (stepper([window], memories=[(torch.tensor(n),)])[1][0] for n in (1, 2))
+    assert (int(first[0]), int(second[0])) == (1, 2)

@@ -1,7 +1,6 @@
 """Finds the code that a tracker is made of, by reading files and never by importing them."""
 
 import ast
-import functools
 import hashlib
 import importlib.machinery
 import importlib.util
@@ -30,20 +29,18 @@ WEIGHTS_SUFFIXES = (
     ".mat",
 )
 
-
-@functools.cache
-def _libraries() -> tuple[Path, ...]:
-    folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-    return (
-        HARNESS,
-        *(Path(folder).resolve() for folder in [*folders, *site.getsitepackages(), site.getusersitepackages()]),
-    )
+# Not on first use: sysconfig imports a module then, and our import hook asks `is_local` about that one.
+_INSTALL_FOLDERS = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+_LIBRARIES = (
+    HARNESS,
+    *(Path(folder).resolve() for folder in [*_INSTALL_FOLDERS, *site.getsitepackages(), site.getusersitepackages()]),
+)
 
 
 def is_local(path: str | Path) -> bool:
     """Not part of Python, an installed library or the harness. torchkit is, as trackers compute with it."""
     real = Path(path).resolve()
-    return real.is_relative_to(HARNESS / "torchkit") or not any(map(real.is_relative_to, _libraries()))
+    return real.is_relative_to(HARNESS / "torchkit") or not any(map(real.is_relative_to, _LIBRARIES))
 
 
 @dataclass

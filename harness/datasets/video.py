@@ -121,9 +121,11 @@ class VideoFrames(Frames):
     def _opened(self) -> Iterator[tuple[Any, Any]]:
         import av
 
+        # Before version 19, PyAV raises on a title that is not UTF-8.
+        lenient: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
         try:
             # A playlist under a video's name must not reach the network.
-            with av.open(str(self.file), options={"protocol_whitelist": "file"}, metadata_errors="ignore") as container:
+            with av.open(str(self.file), options={"protocol_whitelist": "file"}, **lenient) as container:
                 if not container.streams.video:
                     raise HarnessError(f"{self.file} holds no video.")
                 stream = container.streams.video[0]

@@ -1,5 +1,6 @@
 """The one reader and writer of text files with a region, a code or a number on each line."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ __all__ = [
 
 MAX_COORDINATE = 1_000_000
 _DECIMAL_COMMAS = "If the commas mark decimals, write those with a point"
+_WHOLE_POLYGON = re.compile(r"^(?:-?\d+,){4,}-?\d+$", re.MULTILINE)
 
 
 def read_rows(path: Path) -> Regions:
@@ -109,13 +111,12 @@ def _refuse_any(file: NumberFile, is_wrong: np.ndarray, cause: str) -> None:
 
 
 def format_regions(regions: Regions) -> str:
-    return "".join(map(_format_row, regions.rows()))
-
-
-def _format_row(row: list[float]) -> str:
-    line = ",".join([f"{number:.10g}" for number in row])
+    width = int(regions.counts.max(initial=0))
+    lines = [",".join(["%.10g"] * count) + "\n" for count in range(width + 1)]
+    numbers = regions.numbers[np.arange(regions.numbers.shape[1]) < regions.counts[:, None]]
+    text = "".join([lines[count] for count in regions.counts.tolist()]) % tuple(numbers.tolist())
     # Without any point, a polygon could be a box with decimal commas.
-    return f"{line}.0\n" if len(row) > 4 and line.replace(",", "").replace("-", "").isdigit() else f"{line}\n"
+    return _WHOLE_POLYGON.sub(r"\g<0>.0", text) if width > 4 else text
 
 
 def format_column(numbers: np.ndarray) -> str:

@@ -13,7 +13,7 @@ def harness_trackers() -> list[harness.TrackerInfo]:
         harness.TrackerInfo(
             "siammcf-fast",
             _TRACKER,
-            "SiamMCF with one search crop and three levels",
+            "SiamMCF with one search crop, two levels and a recent exemplar",
             harness.parameters_of(FastSettings),
         ),
     ]

@@ -47,5 +47,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class FastSettings(Settings):
-    levels: Levels = (1, 2, 3)
+    levels: Levels = (2, 3)
     scales: Scales = "exemplar"
+    window_weight: WindowWeight = 0.2
+    scale_penalty: ScalePenalty = 0.99
+    recent_weight: RecentWeight = 0.3

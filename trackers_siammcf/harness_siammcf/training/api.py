@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,6 +24,7 @@ log = logging.getLogger("harness.siammcf")
 
 SECONDS_BETWEEN_CHECKPOINTS = 60.0
 VALIDATIONS = 4
+FEWEST_STEPS_BETWEEN_VALIDATIONS = 100
 
 
 def train(
@@ -46,12 +48,13 @@ def train(
             for _ in progress.track(trainer.start_heads(), recipe.start_steps, description="Starting the heads"):
                 pass
             checkpoint.save(saved, identity, trainer, history)
+        validation_gap = max(math.ceil(recipe.steps / VALIDATIONS), FEWEST_STEPS_BETWEEN_VALIDATIONS)
         done, last_saved = len(history.losses), time.monotonic()
         for loss in progress.track(trainer.train(done), recipe.steps, done, description="Training"):
             if not loss.isfinite():
                 raise HarnessError(f"The loss is {float(loss)} at step {len(history.losses) + 1}: training diverged.")
             history.losses.append(float(loss))
-            if (recipe.steps - len(history.losses)) % -(-recipe.steps // VALIDATIONS) == 0:
+            if (recipe.steps - len(history.losses)) % validation_gap == 0:
                 history.validations.append((len(history.losses), *trainer.validate()))
                 log.info("Step %d: validation loss %.3f, score %.3f.", *history.validations[-1])
             if time.monotonic() - last_saved >= SECONDS_BETWEEN_CHECKPOINTS:

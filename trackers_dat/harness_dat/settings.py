@@ -18,6 +18,7 @@ Root = Annotated[bool, "Filter the square roots of the activations"]
 Fusion = Annotated[Literal["sum", "peak"], "peak divides each layer's response by its maximum first"]
 ScaleRate = Annotated[float, Range(0, 1), "How far the size moves to its estimate each frame"]
 AspectRate = Annotated[float, Range(0, 0.5), "How far the aspect ratio moves to its estimate each frame"]
+HiddenBelow = Annotated[float, Range(0, 0.4), "The share of its usual peak below which the target counts as hidden"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class DatSettings:
     fusion: Fusion = "sum"
     scale_rate: ScaleRate = 0.0
     aspect_rate: AspectRate = 0.0
+    hidden_below: HiddenBelow = 0.0
     backbone_weights: Annotated[Path | None, "The backbone as a safetensors file, for offline use"] = None
     precision: Literal["auto", "float32", "float16", "int8"] = "auto"
 
@@ -81,6 +83,7 @@ _LIMITS = {
     "warm_up": (0, 10_000),
     "scale_rate": (0, 1),
     "aspect_rate": (0, 1),
+    "hidden_below": (0, 0.7),
 }
 
 
@@ -103,6 +106,7 @@ class OnlineSettings(DatSettings):
     selection: Selection = "online"
     scale_rate: ScaleRate = 0.4
     aspect_rate: AspectRate = 0.15
+    hidden_below: HiddenBelow = 0.25
 
 
 def default_keep(backbone: str, layer: str) -> float:

@@ -1,12 +1,13 @@
 """Where a target is, and the window in which it is looked for."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from harness import Box
 from harness.torchkit.stepper import Memory
+from harness_dat.occlusion import Visibility
 from harness_dat.settings import DatSettings
 
 CROP_SIDE = 224
@@ -23,6 +24,7 @@ class Target:
     """The first window's width and height, in the first box's."""
     memory: Memory = ()
     frames_seen: int = 0
+    visibility: Visibility = field(default_factory=Visibility)
 
     @classmethod
     def first_seen(cls, box: Box, image: np.ndarray, settings: DatSettings) -> "Target":
@@ -34,7 +36,9 @@ class Target:
         box, first = self.box, self.first_box
         growth = math.sqrt(box.w * box.h / (first.w * first.h))
         zoom = max(growth, math.sqrt(growth))
-        return Box.around(*box.centre, first.w * self.spread[0] * zoom, first.h * self.spread[1] * zoom)
+        w, h = first.w * self.spread[0] * zoom, first.h * self.spread[1] * zoom
+        (x, y), (dx, dy) = box.centre, self.visibility.glance
+        return Box.around(x + dx * w, y + dy * h, w, h)
 
     @property
     def extent(self) -> tuple[float, float]:

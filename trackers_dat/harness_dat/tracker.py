@@ -15,7 +15,7 @@ from harness.torchkit import weights
 from harness.torchkit.crops import Window
 from harness.torchkit.stepper import Memory
 from harness.torchkit.tracker import TorchTracker
-from harness_dat import scale
+from harness_dat import occlusion, scale
 from harness_dat.architectures import layers_of
 from harness_dat.backbone import Vgg, load_weights
 from harness_dat.position import PositionFilters
@@ -96,12 +96,18 @@ class Dat(TorchTracker[Target]):
 
     def _move(self, target: Target, image: np.ndarray, row: list[float], memory: Memory) -> Prediction:
         (dx, dy, peak, *steps), settings = row, self.settings
-        target.shift(dx, dy, image)
-        if steps:
-            growth, widening = steps[0] * settings.scale_rate, steps[1] * settings.aspect_rate
-            target.resize(scale.STEP**growth, scale.STEP**widening, image)
-        target.memory = memory
-        target.frames_seen += 1
+        glance_x, glance_y = target.visibility.glance
+        dx, dy = dx + glance_x, dy + glance_y
+        target.visibility.observe(peak, settings.hidden_below)
+        if target.visibility.frames_hidden:  # what the step learnt and measured is of the occluder
+            target.shift(dx * occlusion.DAMPING, dy * occlusion.DAMPING, image)
+        else:
+            target.shift(dx, dy, image)
+            if steps:
+                growth, widening = steps[0] * settings.scale_rate, steps[1] * settings.aspect_rate
+                target.resize(scale.STEP**growth, scale.STEP**widening, image)
+            target.memory = memory
+            target.frames_seen += 1
         if settings.fusion == "peak":  # the peak is then near 1 whatever is in the window
             return Prediction(target.box)
         return Prediction(target.box, {"confidence": peak * 2 * math.pi * self._sigma(target) ** 2})

@@ -7,6 +7,7 @@ from support import SHARED, needs_shared_data
 import harness
 from harness import Box
 from harness.testing import check_tracker
+from harness_dat.occlusion import Visibility
 from harness_dat.target import Target
 from harness_dat.tracker import Dat, DatOnline, Hcf
 
@@ -76,6 +77,38 @@ def test_confidence_falls_when_the_target_is_gone(trackers, scene):
     seen, gone = (tracker.update(frame).values["confidence"] for frame in (image, np.zeros_like(image)))
     assert 0.5 < seen <= 1
     assert gone < seen / 2
+
+
+@pytest.mark.parametrize("direction", [-1, 1])
+def test_a_hidden_target_is_not_learnt_and_is_found_again_beyond_its_window(trackers, scene, direction):
+    (image, box), tracker = scene, trackers["dat-online"]
+    state = tracker.start(image, box)
+    tracker.step([state], [image])
+    before, memory, shift = state.box, state.memory, (direction * 0.55 * state.window.w, 0)
+    for _ in range(5):
+        tracker.step([state], [np.full_like(image, 128)])
+    assert state.memory is memory
+    assert (state.box.w, state.box.h) == (before.w, before.h)
+    *_, (found,) = (tracker.step([state], [warped(image, box, shift)]) for _ in range(12))
+    assert found.region.centre == pytest.approx(np.add(box.centre, shift), abs=3)
+    assert state.memory is not memory
+
+
+@pytest.mark.parametrize("name", ["hcf", "dat"])
+def test_the_papers_trackers_never_take_a_target_for_hidden(trackers, scene, name):
+    state = trackers[name].start(*scene)
+    for frame in (scene[0], np.zeros_like(scene[0])):
+        trackers[name].step([state], [frame])
+    assert state.frames_seen == 2
+
+
+def test_a_lasting_low_peak_is_accepted_in_the_end():
+    visibility, hidden = Visibility(), []
+    for peak in [1] + [0.15] * 100:
+        visibility.observe(peak, 0.25)
+        hidden.append(visibility.frames_hidden)
+    assert 20 < max(hidden) < 80
+    assert visibility.glance == (0, 0)
 
 
 @pytest.mark.parametrize("case", ODD_INPUTS)

@@ -4,6 +4,8 @@ import pytest
 
 # No test may reach a dataset's public host.
 os.environ["HARNESS_MIRROR"] = "http://127.0.0.1:9"
+# Tests run side by side, where PyTorch's threads would spin against each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

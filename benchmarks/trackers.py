@@ -58,7 +58,7 @@ def whole_run(tracker: str, dataset: str, data: Path, device: str) -> tuple[floa
         command = [sys.executable, "-m", "harness", "run", *(f"--{key}={value}" for key, value in options.items())]
         began = time.perf_counter()
         subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
-        return time.perf_counter() - began, harness.report(workspace=workspace, json=True)[0]
+        return time.perf_counter() - began, harness.report(workspace=workspace, json=True, breakdown=True)[0]
 
 
 def videos(otb: Path) -> Iterator[Video]:
@@ -135,6 +135,7 @@ def speed(spec: str, otb: Path, device: str, baseline: Path) -> Iterator[str]:
         fps = sum(len(dataset.annotations(name)) for name in dataset.names) / seconds
         yield f"whole run: {seconds:.0f} s, {fps:.1f} fps, {fps / plain:.1f}x"
         yield f"{row['coverage']}: precision {row['metrics']['precision']:.3f}, success {row['metrics']['success']:.3f}"
+        yield ", ".join(f"{name} {s['precision']:.4f}/{s['success']:.4f}" for name, s in row["by_sequence"].items())
         return
     tracker = load_tracker(TrackerSpec.parse(spec), device).tracker
     fps = statistics.median(one_stream_fps(tracker, otb) for _ in range(3))

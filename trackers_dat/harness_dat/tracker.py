@@ -50,7 +50,7 @@ class Dat(TorchTracker[Target]):
         has_scale = settings.scale_rate > 0 or settings.aspect_rate > 0
         network = Vgg(settings.backbone, state, [*taps, (scale.LAYER, None)] if has_scale else taps)
         ranges = selection.ranges if selection.weights == digest else None
-        super().__init__(network, digest, ranges, device, settings.precision)
+        super().__init__(network, digest, ranges, device, settings.precision, is_calibrated and not has_scale)
         self._selection_digest = hashlib.sha256(repr((taps, ranges)).encode()).hexdigest()
 
         self._position = PositionFilters(settings, channels, self.device)

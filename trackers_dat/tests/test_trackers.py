@@ -1,7 +1,6 @@
 import cv2
 import numpy as np
 import pytest
-import torch
 from support import SHARED, needs_shared_data
 
 import harness
@@ -18,7 +17,7 @@ ODD_INPUTS = {
     "a box partly outside": ((120, 160), Box(-20, 80, 50, 50)),
     "4K": ((2160, 3840), Box(900, 500, 1500, 1200)),
 }
-GPU = pytest.param("cuda", marks=[pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")])
+GPU = pytest.param("cuda", marks=pytest.mark.gpu)
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +138,8 @@ def test_a_shrinking_box_keeps_room_to_move(trackers, scene):
 def test_a_fast_batch_agrees_with_single_float32_streams(scene, kind, device):
     image, box = scene
     boxes, moved = [box, Box.around(*box.centre, box.w * 1.5, box.h * 0.8)], warped(image, box, (5, 3))
-    fast, exact = kind(device), kind("cpu", precision="float32")
+    fast = kind(device, precision="float16" if device == "cuda" else "auto")
+    exact = kind("cpu", precision="float32")
     together = fast.step([fast.start(image, first) for first in boxes], [moved] * 2)
     for first, answer in zip(boxes, together, strict=True):
         exact.init(image, first)

@@ -36,7 +36,8 @@ class SiamMcf(TorchTracker[Target]):
         heads = _load_heads(settings)
         backbone = load_backbone_weights(settings.backbone_weights)
         network = Network(backbone, heads, settings.levels)
-        super().__init__(network, weights.digest(backbone, heads.tensors), heads.ranges, device, settings.precision)
+        digest, tried_on_gpu = weights.digest(backbone, heads.tensors), not settings.recent_weight
+        super().__init__(network, digest, heads.ranges, device, settings.precision, tried_on_gpu)
 
         gammas, betas = zip(*map(heads.gamma_and_beta, settings.levels), strict=True)
         self._gammas, self._beta = torch.tensor(gammas, device=self.device), sum(betas) / len(betas)

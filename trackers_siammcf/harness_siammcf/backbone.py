@@ -23,6 +23,11 @@ def load_backbone_weights(file: Path | None) -> weights.Weights:
     return state
 
 
+def signature(state: weights.Weights) -> str:
+    """Tells one training of ResNet-50 from another, whether it is stored in float32 or float16."""
+    return weights.digest({name: state[name].half() for name in ("conv1.weight", "layer4.2.conv3.weight")})
+
+
 class Bottleneck(nn.Module):
     def __init__(self, reduce: Conv, spatial: Conv, expand: Conv, shortcut: Conv | None = None) -> None:
         super().__init__()

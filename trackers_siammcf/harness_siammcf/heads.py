@@ -29,6 +29,8 @@ class Heads:
     """Of the whole network's activations, for int8."""
     recipe: dict[str, object]
     """How they were trained."""
+    backbone: str = ""
+    """The signature of the backbone that they were trained on."""
 
     def adapter(self, level: int) -> nn.Module:
         """The residual adaptation module of section 3.2."""

@@ -12,7 +12,7 @@ from harness.torchkit import weights
 from harness.torchkit.crops import Window
 from harness.torchkit.stepper import Memory
 from harness.torchkit.tracker import TorchTracker
-from harness_siammcf.backbone import load_backbone_weights
+from harness_siammcf.backbone import load_backbone_weights, signature
 from harness_siammcf.geometry import CROP_SIDE, STRIDE, crop_box, crop_span, exemplar_cells
 from harness_siammcf.heads import SHIPPED, Heads
 from harness_siammcf.matching import cells_around, central, fused_prediction
@@ -35,6 +35,11 @@ class SiamMcf(TorchTracker[Target]):
         self.settings = settings = Settings(**parameters)
         heads = _load_heads(settings)
         backbone = load_backbone_weights(settings.backbone_weights)
+        if signature(backbone) != heads.backbone:
+            raise UsageError(
+                "These heads were trained on other ResNet-50 weights. Use those, or run "
+                "`harness siammcf train --data DIR --backbone-weights FILE --out HEADS` and add weights=HEADS."
+            )
         network = Network(backbone, heads, settings.levels)
         digest, tried_on_gpu = weights.digest(backbone, heads.tensors), not settings.recent_weight
         super().__init__(network, digest, heads.ranges, device, settings.precision, tried_on_gpu)

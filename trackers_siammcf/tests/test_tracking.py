@@ -4,6 +4,7 @@ import torch
 
 import harness
 from harness.testing import check_tracker
+from harness_siammcf.backbone import load_backbone_weights
 from harness_siammcf.heads import SHIPPED
 from harness_siammcf.tracker import SiamMcf
 
@@ -88,3 +89,12 @@ def test_other_files_are_refused_as_heads(tmp_path):
 
 def test_the_shipped_heads_are_small():
     assert SHIPPED.stat().st_size <= 20_000_000
+
+
+def test_another_training_of_the_backbone_is_refused(tmp_path):
+    from safetensors.torch import save_file
+
+    state = load_backbone_weights(None)
+    save_file(state | {"conv1.weight": -state["conv1.weight"]}, tmp_path / "other.safetensors")
+    with pytest.raises(harness.UsageError, match="other ResNet-50 weights"):
+        SiamMcf("cpu", backbone_weights=tmp_path / "other.safetensors")

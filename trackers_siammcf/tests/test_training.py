@@ -110,3 +110,8 @@ def test_heads_for_the_other_ablations_train_and_track(data, tmp_path, device):
     image = cv2.imread(str(data / "got/video/00000001.jpg"))
     tracker.init(image, harness.Box(*BOX))
     assert tracker.update(np.roll(image, 6, axis=1)).region.centre == pytest.approx((78, 50), abs=2)
+
+
+def test_linked_folders_are_followed(data, tmp_path):
+    (tmp_path / "linked").symlink_to(data / "got")
+    assert [track.group for track in find_tracks(tmp_path)] == ["video"]

@@ -50,7 +50,9 @@ def train(
             checkpoint.save(saved, identity, trainer, history)
         validation_gap = max(math.ceil(recipe.steps / VALIDATIONS), FEWEST_STEPS_BETWEEN_VALIDATIONS)
         done, last_saved = len(history.losses), time.monotonic()
-        for loss in progress.track(trainer.train(done), recipe.steps, done, description="Training"):
+        task = progress.add_task("Training", total=recipe.steps, completed=done)
+        for loss in trainer.train(done):
+            progress.advance(task)
             if not loss.isfinite():
                 raise HarnessError(f"The loss is {float(loss)} at step {len(history.losses) + 1}: training diverged.")
             history.losses.append(float(loss))
@@ -70,5 +72,5 @@ def train(
 def _identity(recipe: Recipe, tracks: list[Track], backbone: weights.Weights) -> str:
     checksum = hashlib.sha256(f"{recipe}{weights.digest(backbone)}".encode())
     for track in tracks:
-        checksum.update(track.group.encode() + track.boxes.tobytes())
+        checksum.update(f"{track.group}{track.images}".encode() + track.boxes.tobytes())
     return checksum.hexdigest()

@@ -1,5 +1,6 @@
 """Training data: ImageNet VID, GOT-10k-style video folders, and COCO-format stills."""
 
+import glob
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -32,7 +33,9 @@ def find_tracks(root: Path) -> list[Track]:
     readers = {"groundtruth.txt": _video_folder, "*instances*.json": _coco, "000000.xml": _imagenet_vid}
     tracks = []
     for pattern, reader in readers.items():
-        for path in sorted(path for path in root.rglob(pattern) if not path.name.startswith(".")):
+        # Unlike Path.rglob, this follows links, of which training sets are often put together.
+        for name in sorted(glob.glob(f"**/{pattern}", root_dir=root, recursive=True)):  # noqa: PTH207
+            path = root.absolute() / name
             try:
                 tracks += [track for track in map(_without_tiny_boxes, reader(path)) if track.images]
             except (KeyError, TypeError, ValueError, ElementTree.ParseError) as error:

@@ -13,7 +13,7 @@ from harness.torchkit.crops import Cropper
 from harness.torchkit.device import choose_precision
 from harness.torchkit.layers import as_float
 from harness.torchkit.weights import Weights
-from harness_siammcf.backbone import CHANNELS, Backbone
+from harness_siammcf.backbone import CHANNELS, Backbone, signature
 from harness_siammcf.geometry import CROP_SIDE, exemplar_cells
 from harness_siammcf.heads import Heads
 from harness_siammcf.network import Network
@@ -120,4 +120,4 @@ class Trainer:
         tensors = {f"{level}.{name}": x for level, head in self._heads.items() for name, x in head.folded().items()}
         heads = Heads(tensors, list(recipe.levels), recipe.feature_crop, recipe.residual, {}, asdict(recipe))
         network = Network(self._backbone_weights, heads, recipe.levels).to(self.device)
-        return replace(heads, ranges=self._ranges(network))
+        return replace(heads, ranges=self._ranges(network), backbone=signature(self._backbone_weights))

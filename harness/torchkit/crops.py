@@ -25,6 +25,12 @@ class Window(NamedTuple):
     """x, y, w, h of each crop. They may reach outside the frame."""
 
 
+def sampling_grid(axes: torch.Tensor) -> torch.Tensor:
+    """From ... x 2 x n coordinates, x first, to the ... x n x n x 2 points that `grid_sample` takes."""
+    xs, ys = axes.unbind(-2)
+    return torch.stack(torch.broadcast_tensors(xs[..., None, :], ys[..., :, None]), dim=-1)
+
+
 class Cropper:
     def __init__(self, side: int, device: torch.device, pad_with_mean: bool) -> None:
         """Outside the frame lies its mean colour, or else its edge repeated."""
@@ -68,8 +74,7 @@ class Cropper:
     def cut(self, tiles: torch.Tensor, placements: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
         """(windows x crops) x 3 x side x side, normalised, channels last."""
         origin, step, low, high = placements[..., None].unbind(-2)
-        xs, ys = torch.addcmul(origin, step, self._pixel_centres).clamp_(low, high).unbind(2)
-        grid = torch.stack(torch.broadcast_tensors(xs[:, :, None, :], ys[:, :, :, None]), dim=-1)
+        grid = sampling_grid(torch.addcmul(origin, step, self._pixel_centres).clamp_(low, high))
         crops = functional.grid_sample(tiles.permute(0, 3, 1, 2).float(), grid.flatten(1, 2), align_corners=False)
         return self.normalise(crops.unflatten(2, (-1, self.side)).transpose(1, 2), dtype)
 

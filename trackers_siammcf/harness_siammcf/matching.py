@@ -3,6 +3,8 @@
 import torch
 from torch.nn import functional
 
+from harness.torchkit.crops import sampling_grid
+
 
 def unit_length(features: torch.Tensor) -> torch.Tensor:
     """Each position's vector scaled to length 1, so that matching is by cosine."""
@@ -17,8 +19,7 @@ def central(features: torch.Tensor, cells: int) -> torch.Tensor:
 
 def cells_around(features: torch.Tensor, centres: torch.Tensor, steps: torch.Tensor) -> torch.Tensor:
     """A filter cut from N x C x H x H features at N x 2 places (x, y), all in cells from the first."""
-    xs, ys = ((centres[..., None] + steps) * (2 / (features.shape[-1] - 1)) - 1).unbind(1)
-    grid = torch.stack(torch.broadcast_tensors(xs[:, None, :], ys[:, :, None]), dim=-1)
+    grid = sampling_grid((centres[..., None] + steps) * (2 / (features.shape[-1] - 1)) - 1)
     return functional.grid_sample(features, grid, padding_mode="border", align_corners=True)
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import cv2
@@ -9,10 +10,10 @@ import torch
 import harness
 from harness_siammcf.heads import Heads
 from harness_siammcf.tracker import SiamMcf
-from harness_siammcf.training import api, checkpoint
+from harness_siammcf.training import api, checkpoint, sources
 from harness_siammcf.training.pairs import Pairs, hold_out
 from harness_siammcf.training.recipes import RECIPES
-from harness_siammcf.training.sources import find_tracks
+from harness_siammcf.training.sources import find_tracks, fingerprint
 
 TINY = replace(RECIPES["short"], steps=3, pairs=2, start_steps=2, levels=(1,))
 BOX = [60, 40, 24, 20]
@@ -63,6 +64,19 @@ def test_a_folder_without_training_data_is_refused(tmp_path):
         find_tracks(tmp_path)
 
 
+@pytest.mark.parametrize("most_digested, ending", [(2000, b"x"), (1, b"longer")])
+def test_a_replaced_or_missing_image_is_noticed(data, tmp_path, monkeypatch, most_digested, ending):
+    monkeypatch.setattr(sources, "MOST_IMAGES_DIGESTED", most_digested)
+    copy = shutil.copytree(data, tmp_path / "copy")
+    tracks, image = find_tracks(copy), copy / "coco/train2017/still.jpg"
+    before = fingerprint(tracks)
+    image.write_bytes(image.read_bytes()[:-1] + ending)
+    assert fingerprint(tracks) != before
+    image.unlink()
+    with pytest.raises(harness.HarnessError, match=r"still\.jpg is missing"):
+        fingerprint(tracks)
+
+
 def test_the_target_lies_where_the_label_says(data):
     pairs = Pairs(find_tracks(data), replace(TINY, still_paste=0))
     for pair in (pairs[index] for index in range(8)):
@@ -94,7 +108,12 @@ def test_a_killed_training_resumes_to_the_same_heads(data, tmp_path, monkeypatch
         api.train([data], out, TINY, "cpu")
     with pytest.raises(harness.UsageError, match="other settings"):
         api.train([data], out, replace(TINY, seed=1), "cpu")
-    api.train([data], out, TINY, "cpu")
+    moved = shutil.copytree(data, tmp_path / "moved", copy_function=shutil.copyfile)
+    cv2.imwrite(str(moved / "got/video/00000003.jpg"), np.zeros((120, 160, 3), np.uint8))
+    with pytest.raises(harness.UsageError, match="other settings or data"):
+        api.train([moved], out, TINY, "cpu")
+    shutil.copyfile(data / "got/video/00000003.jpg", moved / "got/video/00000003.jpg")
+    api.train([moved], out, TINY, "cpu")
 
     torch.testing.assert_close(Heads.load(out).tensors, Heads.load(tmp_path / "whole.safetensors").tensors)
     assert (tmp_path / "resumed-loss.png").is_file()

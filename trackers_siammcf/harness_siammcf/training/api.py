@@ -17,7 +17,7 @@ from harness_siammcf.backbone import load_backbone_weights
 from harness_siammcf.training import checkpoint
 from harness_siammcf.training.plot import plot_losses
 from harness_siammcf.training.recipes import Recipe
-from harness_siammcf.training.sources import Track, find_tracks
+from harness_siammcf.training.sources import Track, find_tracks, fingerprint
 from harness_siammcf.training.trainer import Trainer
 
 log = logging.getLogger("harness.siammcf")
@@ -35,9 +35,9 @@ def train(
         raise UsageError(f"{out} exists. Delete it, or choose another --out.")
     tracks = [track for root in data for track in find_tracks(root)]
     backbone = load_backbone_weights(backbone_weights)
+    saved, identity = out.with_name(f"{out.name}.checkpoint"), _identity(recipe, tracks, backbone)
     trainer = Trainer(recipe, tracks, backbone, choose_device(device))
     log.info("Training on %s in %s, with %d tracks.", trainer.device, trainer.dtype, len(tracks))
-    saved, identity = out.with_name(f"{out.name}.checkpoint"), _identity(recipe, tracks, backbone)
 
     with Progress(console=Console(stderr=True)) as progress:
         if saved.exists():
@@ -70,7 +70,4 @@ def train(
 
 
 def _identity(recipe: Recipe, tracks: list[Track], backbone: weights.Weights) -> str:
-    checksum = hashlib.sha256(f"{recipe}{weights.digest(backbone)}".encode())
-    for track in tracks:
-        checksum.update(f"{track.group}{track.images}".encode() + track.boxes.tobytes())
-    return checksum.hexdigest()
+    return hashlib.sha256(f"{recipe}{weights.digest(backbone)}{fingerprint(tracks)}".encode()).hexdigest()

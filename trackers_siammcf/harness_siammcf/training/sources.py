@@ -1,7 +1,9 @@
 """Training data: ImageNet VID, GOT-10k-style video folders, and COCO-format stills."""
 
 import glob
+import hashlib
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,9 +13,11 @@ from xml.etree import ElementTree
 import numpy as np
 
 import harness
+from harness import files
 from harness.datasets.region_files import count_mismatch, read_column
 
 SMALLEST_SIDE = 8
+MOST_IMAGES_DIGESTED = 2000
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,24 @@ def find_tracks(root: Path) -> list[Track]:
             "no COCO instances*.json and no ImageNet VID annotations."
         )
     return tracks
+
+
+def fingerprint(tracks: list[Track]) -> str:
+    """Changes with the boxes or the images, but not when the data is moved or copied.
+
+    ImageNet VID is too large to read at every start, so all images give their size, and an even spread their bytes.
+    """
+    checksum = hashlib.sha256()
+    for track in tracks:
+        checksum.update(f"{track.group}{track.images}".encode() + track.boxes.tobytes())
+    images = dict.fromkeys((track.folder, name) for track in tracks for name in track.images)
+    gap = math.ceil(len(images) / MOST_IMAGES_DIGESTED)
+    for place, (folder, name) in enumerate(images):
+        path = folder / name
+        if not path.is_file():
+            raise harness.HarnessError(f"{path} is missing, though the annotations name it.")
+        checksum.update(f"{files.digest(path) if place % gap == 0 else path.stat().st_size},".encode())
+    return checksum.hexdigest()
 
 
 def _without_tiny_boxes(track: Track) -> Track:

@@ -1,6 +1,7 @@
 """Equation 6: momentum SGD on the sum of the levels' losses, in mixed precision where it is quick."""
 
 import os
+import statistics
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
@@ -71,8 +72,14 @@ class Trainer:
         return {level: torch.cat([as_float(x[level]).to(self.dtype) for x in singles]) for level in self._heads}
 
     def _ranges(self, network: nn.Module) -> dict[str, float]:
-        batches = self._batches(self._training, range(min(self.recipe.start_steps, 3)))
-        return int8.measure_ranges(network, (self._normalised(batch.instance, torch.float32) for batch in batches))
+        """Each layer's largest output in a batch: the median over a few batches."""
+        largest = []
+        for batch in self._batches(self._training, range(min(self.recipe.start_steps, 3))):
+            # Crop by crop, since a whole batch in float32 needs more memory than training does.
+            crops = self._normalised(batch.instance, torch.float32).split(1)
+            ranges = [int8.measure_ranges(network, [crop]) for crop in crops]
+            largest.append({name: max(one[name] for one in ranges) for name in ranges[0]})
+        return {name: statistics.median_low(one[name] for one in largest) for name in largest[0]}
 
     def _maps(self, batch: Pair) -> list[torch.Tensor]:
         exemplars, instances = self._features(batch.exemplar), self._features(batch.instance)

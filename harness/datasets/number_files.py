@@ -17,7 +17,7 @@ MAX_LINE_LENGTH = 200_000
 MAX_CELLS = 50_000_000
 """Rows times the numbers in the longest row."""
 
-_CLEAN_BYTES = b"0123456789.,-+\neENnAa"
+_NUMBER_BYTES = b"0123456789.-+eENnAa"
 _BLANKS_TO_COMMAS = bytes.maketrans(b" \t", b",,")
 Fits = Callable[[int], bool]
 
@@ -79,22 +79,26 @@ def _clean_rows(path: Path, text: str) -> Regions | None:
     data = text.encode() if text.endswith("\n") else text.encode() + b"\n"
     if b"," not in data:
         data = data.translate(_BLANKS_TO_COMMAS)
-    characters = np.frombuffer(data, np.uint8)
-    ends = np.flatnonzero(characters == ord("\n"))
-    lengths = ends - np.concatenate([[0], ends[:-1] + 1])
-    if lengths.max() > MAX_LINE_LENGTH:
+    if len(data) > MAX_LINE_LENGTH and (lengths := _line_lengths(data) - 1).max() > MAX_LINE_LENGTH:
         raise _refusal(path, int(lengths.argmax()) + 1, f"it is over the limit of {MAX_LINE_LENGTH:,} characters")
-    if data.translate(None, _CLEAN_BYTES):
+    separators = data.translate(None, _NUMBER_BYTES)
+    if separators.translate(None, b",\n"):
         return None
-    commas = np.flatnonzero(characters == ord(","))
-    counts = commas.searchsorted(ends) - commas.searchsorted(ends - lengths) + (lengths > 0)
+    counts, joined = _line_lengths(separators), data[:-1].replace(b"\n", b",")
+    if separators.startswith(b"\n") or b"\n\n" in separators:  # a line with no comma may be blank
+        counts, joined = counts * (_line_lengths(data) > 1), b",".join(data.split())
     _check_cells(path, len(counts) * int(counts.max()))
-    joined = data[:-1].replace(b"\n", b",") if lengths.all() else b",".join(data.split())
     try:
         numbers = np.loadtxt([joined.decode()], delimiter=",", comments=None, ndmin=1) if joined else np.empty(0)
     except ValueError:
         return None
     return Regions.from_flat(numbers, counts)
+
+
+def _line_lengths(data: bytes) -> np.ndarray:
+    """With each line's end."""
+    (ends,) = (np.frombuffer(data, np.uint8) == ord("\n")).nonzero()
+    return ends - np.concatenate([[-1], ends[:-1]])
 
 
 def _loose_rows(

@@ -85,6 +85,8 @@ def _region_file(
         return count in (1, 4) or (polygons and count > 4 and count % 2 == 0)
 
     file = read_numbers(path, fits, columns)
+    if (file.rows.counts == 4).all():
+        return file
     filled = np.flatnonzero(file.rows.counts)
     if len(filled) < len(file.rows):
         kept = slice(filled[0], filled[-1] + 1) if len(filled) else slice(0)

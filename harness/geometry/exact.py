@@ -14,7 +14,9 @@ _FAR_CORNER = 1e8
 def exact_overlap(first: Regions, second: Regions, limit: Size | None) -> np.ndarray:
     """Intersection over union, inside [0, X] x [0, Y] if there is a limit. An invalid region gives 0."""
     valid, are_boxes = first.is_valid & second.is_valid, first.is_box & second.is_box
-    upright, rotated, overlaps = valid & are_boxes, valid & ~are_boxes, np.zeros(len(first))
+    if (upright := valid & are_boxes).all():
+        return _of_boxes(first.boxes, second.boxes, limit)
+    rotated, overlaps = valid & ~are_boxes, np.zeros(len(first))
     overlaps[upright] = _of_boxes(first.boxes.compress(upright, 0), second.boxes.compress(upright, 0), limit)
     if rotated.any():
         overlaps[rotated] = _of_polygons(first.corners[rotated], second.corners[rotated], limit)
@@ -35,8 +37,8 @@ def _of_boxes(first: np.ndarray, second: np.ndarray, limit: Size | None) -> np.n
         bounds = (0, np.array(limit)[:, None]) if limit else (-FAR, FAR)
         low, high = (np.clip(corner, *bounds) for corner in (low, high))
         sides = high - low
-    shared = np.maximum(np.minimum(*high) - np.maximum(*low), 0)
-    return ratio_of_union(shared[0] * shared[1], *(sides[:, 0] * sides[:, 1]))
+    shared, areas = np.maximum(np.minimum(high[0], high[1]) - np.maximum(low[0], low[1]), 0), sides[:, 0] * sides[:, 1]
+    return ratio_of_union(shared[0] * shared[1], areas[0], areas[1])
 
 
 def _of_polygons(first: np.ndarray, second: np.ndarray, limit: Size | None) -> np.ndarray:

@@ -72,6 +72,10 @@ class Regions:
     def is_box(self) -> np.ndarray:
         return self.counts == 4
 
+    @property
+    def has_polygons(self) -> bool:
+        return self.numbers.shape[1] > 4 and bool((self.counts > 4).any())
+
     @cached_property
     def corners(self) -> np.ndarray:
         """N x K x 2. Shorter polygons repeat their last corner; a code's corners are NaN."""
@@ -80,7 +84,7 @@ class Regions:
         x, y, w, h = self.numbers[:, :4].T
         with np.errstate(invalid="ignore", over="ignore"):
             of_boxes = np.stack([x, y, x + w, y, x + w, y + h, x, y + h], axis=1).reshape(-1, 4, 2)
-        if self.counts.max(initial=0) <= 4:
+        if not self.has_polygons:
             return of_boxes
         points = self.numbers.reshape(len(self), -1, 2)
         order = np.arange(max(points.shape[1], 4))
@@ -91,8 +95,8 @@ class Regions:
     @cached_property
     def boxes(self) -> np.ndarray:
         """N x 4: each box as it is, and each polygon's enclosing box."""
-        if self.counts.max(initial=0) <= 4:
-            return self.numbers[:, :4]
+        if not self.has_polygons:
+            return np.asfortranarray(self.numbers[:, :4])  # numpy is slow along a short last axis
         low, high = self.corners.min(axis=1), self.corners.max(axis=1)
         with np.errstate(invalid="ignore", over="ignore"):
             return np.where(self.is_box[:, None], self.numbers[:, :4], np.hstack([low, high - low]))
@@ -102,7 +106,7 @@ class Regions:
         """N x 2: a box's middle, a polygon's mean vertex."""
         with np.errstate(invalid="ignore", over="ignore"):
             middles = self.boxes[:, :2] + self.boxes[:, 2:] / 2
-            if self.counts.max(initial=0) <= 4:
+            if not self.has_polygons:
                 return middles
             real = np.arange(self.corners.shape[1]) < self.counts[:, None] // 2
             means = (self.corners * real[..., None]).sum(axis=1) / (self.counts[:, None] / 2)
@@ -116,7 +120,7 @@ class Regions:
     @cached_property
     def is_valid(self) -> np.ndarray:
         """Finite, and with a width and a height."""
-        columns = np.ascontiguousarray(self.boxes.T)  # numpy is slow along a short last axis
+        columns = np.ascontiguousarray(self.boxes.T)
         return np.isfinite(columns).all(axis=0) & (columns[2] > 0) & (columns[3] > 0)
 
     def same_as(self, other: "Regions") -> bool:
@@ -130,7 +134,7 @@ class Regions:
         if not offset:
             return self
         if self.numbers.shape[1] == 4 and self.is_box.all():
-            return Regions(self.numbers + np.array([offset, offset, 0, 0]), self.counts)
+            return Regions(np.add(self.numbers, [offset, offset, 0, 0], order="F"), self.counts)
         coordinates = np.where(self.is_code, 0, np.where(self.is_box, 2, self.counts))
         moved = np.arange(self.numbers.shape[1]) < coordinates[:, None]
         return Regions(self.numbers + offset * moved, self.counts)
@@ -138,7 +142,7 @@ class Regions:
     def with_first(self, first: "Regions") -> "Regions":
         """A copy whose first row is the first row of `first`."""
         width = first.counts[0]
-        numbers = np.full((len(self), max(width, self.numbers.shape[1])), np.nan)
+        numbers = np.full((len(self), max(width, self.numbers.shape[1])), np.nan, order="F")
         numbers[1:, : self.numbers.shape[1]] = self.numbers[1:]
         numbers[0, :width] = first.numbers[0, :width]
         return Regions(numbers, np.concatenate([[width], self.counts[1:]]))

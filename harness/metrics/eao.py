@@ -1,6 +1,6 @@
 """Expected average overlap, by the steps of the VOT toolkit that made the published tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def expected_overlap_sums(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
     return sums, weights
 
 
-def typical_lengths(lengths: list[int]) -> tuple[int, int]:
+def typical_lengths(lengths: Sequence[int]) -> tuple[int, int]:
     """The interval around the likeliest length that holds half of a Gaussian kernel density."""
     shortest, longest = min(lengths), max(lengths)
     if shortest == longest:

@@ -29,22 +29,26 @@ def frame_errors(regions: Regions, truth: Regions, sequence: Sequence, frames: n
         regions = _repeat_previous(regions, truth)
     regions = _adjusted(regions, sequence, rules).with_first(truth)
     size = sequence.size if rules.clip else None
-    overlaps = overlap(regions, truth, rules.overlap, size, frames=np.arange(len(truth)))
+    overlaps = overlap(regions, truth, rules.overlap, size, frames=np.arange(len(truth)) if size else None)
     with np.errstate(all="ignore"):
         offsets = regions.centres - truth.centres
         if not rules.repeat_previous_box:
             offsets[~regions.is_valid] = np.nan
-        (dx, dy), (w, h) = offsets.T, truth.boxes.T[2:]
-        distances = np.sqrt(dx**2 + dy**2), np.sqrt((dx / w) ** 2 + (dy / h) ** 2)
+        distance, normalised = _lengths(offsets), _lengths(offsets / truth.boxes[:, 2:])
 
-    # OTB keeps a frame without valid truth, as a miss for success and a hit for precision.
     missed = marked("missed")
-    measured = sequence.has_truth[frames] & ~marked("unmeasured") & ~missed
-    unknown = np.where(missed | rules.skip_absent_frames, np.inf, 0)
-    distance, normalised = (np.where(measured, apart, unknown) for apart in distances)
+    if (unknown := ~sequence.has_truth[frames] | marked("unmeasured") | missed).any():
+        # OTB keeps a frame without valid truth, as a miss for success and a hit for precision.
+        overlaps[unknown] = 0
+        distance[unknown] = normalised[unknown] = np.where(missed[unknown] | rules.skip_absent_frames, np.inf, 0)
     counted = ~marked("absent") if rules.skip_absent_frames else np.ones(len(frames), bool)
     counted[0] &= not rules.skip_first_frame
-    return FrameErrors(np.where(measured, overlaps, 0), distance, normalised, counted)
+    return FrameErrors(overlaps, distance, normalised, counted)
+
+
+def _lengths(offsets: np.ndarray) -> np.ndarray:
+    squares = offsets**2
+    return np.sqrt(squares[:, 0] + squares[:, 1])
 
 
 def _adjusted(regions: Regions, sequence: Sequence, rules: Rules) -> Regions:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from harness import registry
 from harness.datasets.benchmark import Benchmark
 from harness.datasets.dataset import Dataset
-from harness.datasets.folders import subfolders
+from harness.datasets.folders import entries, subfolders
 from harness.datasets.region_files import read_regions
 from harness.errors import HarnessError, UsageError
 from harness.protocols.protocol import Protocol
@@ -21,6 +22,7 @@ from harness.results.vot_format import read_runs, read_values, with_values
 
 log = logging.getLogger(__name__)
 _ONE_PASS = "unsupervised"
+_TIMES = "_time.txt"
 _PROTOCOL_OF = {_ONE_PASS: "ope", "baseline": "reset or multistart"}
 
 
@@ -36,10 +38,10 @@ class ForeignResults:
 
     def read(self, sequence: str) -> list[Trajectory]:
         path = self.paths[sequence]
-        if path.is_dir():
-            runs = read_runs(path, self._base)
+        if (kind := path.suffix.lower()) == ".txt":
+            runs = self._text(path)
         else:
-            runs = self._mat(path, sequence) if path.suffix.lower() == ".mat" else self._text(path)
+            runs = self._mat(path, sequence) if kind == ".mat" else read_runs(path, self._base)
         if self.protocol.experiment == _ONE_PASS:
             runs = [self._without_skipped_rows(run, sequence) for run in runs]
             if sequence == min(self.paths):
@@ -50,10 +52,15 @@ class ForeignResults:
     def _base(self) -> int:
         return self.dataset.benchmark.rules.pixel_base
 
+    @cached_property
+    def _time_files(self) -> dict[str, Path]:
+        """They lie beside the boxes, or in `times`."""
+        folder = next(iter(self.paths.values())).parent
+        return {path.name: path for place in (folder / "times", folder) for path in entries(place, (_TIMES,))}
+
     def _text(self, path: Path) -> list[Trajectory]:
-        name = f"{path.stem}_time.txt"
-        places = path.with_name(name), path.parent / "times" / name
-        times = {"time": read_values(file)} if (file := next(filter(Path.is_file, places), None)) else {}
+        file = self._time_files.get(path.stem + _TIMES)
+        times = {"time": read_values(file)} if file else {}
         return [with_values("001", read_regions(path).shifted(-self._base), times, path)]
 
     def _mat(self, path: Path, sequence: str) -> list[Trajectory]:

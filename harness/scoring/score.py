@@ -3,7 +3,7 @@
 import hashlib
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ from harness.scoring.measurement import SPEEDS, Measurement, Values, number, val
 from harness.scoring.statistics import interval
 from harness.scoring.subsets import Subset, by_attribute, by_tag
 from harness.wording import counted, span
+
+_typical_lengths = lru_cache(maxsize=8)(typical_lengths)  # trackers mostly share their sequences
 
 
 class Spread(NamedTuple):
@@ -45,7 +47,7 @@ class Score:
         sequences = annotated or everything
         self.without_truth = len(everything) - len(sequences)
         lengths = [len(sequence) for sequence in sequences]
-        self.full_eao_interval = entry.rules.eao_interval or typical_lengths(lengths)
+        self.full_eao_interval = entry.rules.eao_interval or _typical_lengths(tuple(lengths))
         longest = max(lengths)
         self.eao_lengths = range(self.full_eao_interval[0], min(self.full_eao_interval[1], longest) + 1)
         self.evidence = [

@@ -1,19 +1,11 @@
-"""Where pictures and videos go, and how far along they are."""
+"""Where pictures and videos go, and the checks on what is asked for."""
 
 import itertools
 import re
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
-
-from rich import progress
-from rich.console import Console
-from rich.markup import escape
 
 from harness.errors import UsageError
 from harness.results.workspace import Workspace
-
-Item = TypeVar("Item")
 
 
 def check_suffix(path: Path, allowed: tuple[str, ...]) -> str:
@@ -32,10 +24,3 @@ def default_path(workspace: Workspace, title: str, suffix: str) -> Path:
     folder, stem = workspace.root / "videos", re.sub(r"[^\w-]+", "-", title)[:60].strip("-")
     stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return folder / f"{next(stem for stem in stems if not any(folder.glob(f'{stem}.*')))}{suffix}"
-
-
-def with_progress(items: Iterable[Item], total: int, title: str) -> Iterable[Item]:
-    console = Console(stderr=True)
-    return (
-        progress.track(items, escape(title), total, console=console, transient=True) if console.is_terminal else items
-    )

@@ -10,6 +10,7 @@ from harness import files
 from harness.datasets.dataset import Dataset, match_names
 from harness.errors import UsageError
 from harness.execution.api import sequence_names
+from harness.progress_bar import with_progress
 from harness.reporting.styles import Style, tracker_styles
 from harness.results.dataset_copies import find_dataset
 from harness.results.workspace import Workspace
@@ -17,7 +18,7 @@ from harness.scoring.entry import Entry
 from harness.scoring.gather import gather
 from harness.video import drawing
 from harness.video.encoding import VIDEO_SUFFIXES, write_video
-from harness.video.outputs import check_fps, check_suffix, default_path, with_progress
+from harness.video.outputs import check_fps, check_suffix, default_path
 from harness.video.scene import Scene
 
 STRIP_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf")

@@ -19,11 +19,12 @@ from harness.execution.spec import TrackerSpec
 from harness.geometry.overlap import overlap
 from harness.geometry.regions import Regions
 from harness.geometry.shapes import Region, as_region
+from harness.progress_bar import with_progress
 from harness.reporting.styles import Style, tracker_styles
 from harness.results.workspace import Workspace
 from harness.video import drawing
 from harness.video.encoding import VIDEO_SUFFIXES, write_video
-from harness.video.outputs import check_fps, check_suffix, default_path, with_progress
+from harness.video.outputs import check_fps, check_suffix, default_path
 
 log = logging.getLogger(__name__)
 

@@ -58,7 +58,7 @@ def _histograms(survey: Survey, layers: Sequence[str]) -> Figure:
 @torch.inference_mode()
 def _extremes(survey: Survey, layers: Sequence[str]) -> Figure:
     """One example's maps in the channels with the highest and the lowest average activation ratio."""
-    example = survey.samples[0]
+    example = survey.example
     maps = dict(zip(survey.network.taps, survey.network(example.crop), strict=True))
     crop, (w, h) = example.crop[0].permute(1, 2, 0).cpu().numpy(), example.extent.tolist()
     figure = Figure((1.5 * (2 * _SHOWN + 1), 1.9 * len(layers)), layout="constrained")

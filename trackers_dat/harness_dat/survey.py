@@ -1,5 +1,7 @@
 """Runs the backbone on a dataset's targets, cut as the tracker cuts them, and measures every channel."""
 
+import statistics
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +11,10 @@ import torch
 
 from harness import HarnessError
 from harness.datasets.dataset import Dataset
-from harness.torchkit import int8, weights
+from harness.progress_bar import with_progress
+from harness.torchkit import weights
 from harness.torchkit.crops import Cropper, Window
 from harness.torchkit.device import choose_device
-from harness.video.outputs import with_progress
 from harness_dat.activations import (
     activation_ratio,
     average_activation_ratio,
@@ -28,6 +30,7 @@ from harness_dat.settings import DatSettings, default_keep
 from harness_dat.target import CROP_SIDE, Target
 
 _RANGE_EXAMPLES = 32
+"""How many examples, spread over the dataset, the ranges are the median of."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,10 @@ class Survey:
     weights: str
     source: str
     network: Vgg
-    samples: list[Example]
-    """A few of the examples, spread over the dataset."""
+    example: Example
+    """The first."""
+    ranges: dict[str, float]
+    """By layer: how large its activations get, which int8 needs."""
     spoz: dict[str, torch.Tensor]
     """By layer: examples x channels."""
     ratios: dict[str, torch.Tensor]
@@ -55,13 +60,12 @@ class Survey:
         """`keep` is the share of its channels that a layer keeps, where that is not the default."""
         ratios = {name: [_rounded(ratio) for ratio in values.tolist()] for name, values in self.ratios.items()}
         shares = {name: keep.get(name, default_keep(self.backbone, name)) for name in ratios}
-        ranges = int8.measure_ranges(self.network, (example.crop for example in self.samples))
         return Selection(
             self.backbone,
             self.weights,
             self.source,
             {name: threshold_for(ratios[name], shares[name]) for name in ratios},
-            {name: _rounded(largest) for name, largest in ranges.items()},
+            {name: _rounded(largest) for name, largest in self.ranges.items()},
             ratios,
         )
 
@@ -79,27 +83,33 @@ def survey(
     names, chosen_device = dataset.select(sequences), choose_device(device)
     state, layers = load_weights(backbone, backbone_weights), list(layers_of(backbone))
     network = Vgg(backbone, state, [(layer, None) for layer in layers]).to(chosen_device)
-    samples: list[Example] = []
-    zeros: dict[str, list[torch.Tensor]] = {layer: [] for layer in layers}
-    ratios: dict[str, list[torch.Tensor]] = {layer: [] for layer in layers}
+    # Plain numbers: a small tensor that is kept between passes stops the heap from reusing the activations' memory.
+    zeros, ratios, peaks = ({layer: array("f") for layer in layers} for _ in range(3))
+    first, count = None, 0
     for place, name in enumerate(with_progress(names, len(names), "Measuring channels")):
         for example in _examples(dataset, name, frames, chosen_device):
-            if len(samples) < (place + 1) * _RANGE_EXAMPLES / len(names):
-                samples.append(example)
-            for layer, features in zip(layers, network(example.crop), strict=True):
+            first, count = first or example, count + 1
+            for layer, [features] in zip(layers, network(example.crop), strict=True):
                 foreground = coverage(torch.zeros_like(example.extent), example.extent, features.shape[-1])
-                zeros[layer].append(spoz(features[0]).cpu())
-                ratios[layer].append(activation_ratio(on_common_scale(to_unit_power(features[0])), foreground).cpu())
-    if not samples:
+                zeros[layer].extend(spoz(features).tolist())
+                ratios[layer].extend(activation_ratio(on_common_scale(to_unit_power(features)), foreground).tolist())
+                if len(peaks[layer]) < (place + 1) * _RANGE_EXAMPLES / len(names):
+                    peaks[layer].append(float(features.max()))
+    if first is None:
         raise HarnessError("No frame of these sequences has a target.")
+
+    def by_example(values: Sequence[float]) -> torch.Tensor:
+        return torch.frombuffer(values, dtype=torch.float32).view(count, -1)
+
     return Survey(
         backbone,
         weights.digest(state),
-        f"{len(zeros[layers[0]])} frames of {len(names)} sequences of {dataset.benchmark.name}",
+        f"{count} frames of {len(names)} sequences of {dataset.benchmark.name}",
         network,
-        samples,
-        {layer: torch.stack(rows) for layer, rows in zeros.items()},
-        {layer: average_activation_ratio(torch.stack(rows)) for layer, rows in ratios.items()},
+        first,
+        {layer: max(statistics.median_low(peaks[layer]), 1e-3) for layer in layers},
+        {layer: by_example(zeros[layer]) for layer in layers},
+        {layer: average_activation_ratio(by_example(ratios[layer])) for layer in layers},
     )
 
 

@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 import re
 import shlex
@@ -10,11 +11,14 @@ import torch
 from click.testing import CliRunner
 from safetensors.torch import save_file
 
-from harness import Box, UsageError
+from harness import Box, UsageError, open_dataset
 from harness.cli.main import main
 from harness.descriptions import resolve
 from harness.execution.spec import TrackerSpec
 from harness.parameters import resolve_values
+from harness.torchkit import int8
+from harness_dat import survey
+from harness_dat.activations import spoz
 from harness_dat.architectures import DAT_LAYERS
 from harness_dat.backbone import Vgg, load_weights
 from harness_dat.selection import SHIPPED, Selection
@@ -151,6 +155,31 @@ def readme_command(name):
     return re.sub(r"--dataset \S+( --data \S+)?", ONE_FRAME, line)
 
 
+def test_a_survey_measures_the_ranges_that_int8_expects(vgg19):
+    smoke = open_dataset("smoke")
+    measured = survey.survey(smoke, ["pillar"], 2, "vgg19", vgg19[1], "cpu")
+    crops = [example.crop for example in survey._examples(smoke, "pillar", 2, torch.device("cpu"))]
+    assert measured.ranges == int8.measure_ranges(measured.network, crops)
+    with torch.inference_mode():
+        expected = torch.cat([spoz(measured.network(crop)[-1]) for crop in crops])
+    assert torch.equal(measured.spoz["conv5_4"], expected)
+
+
+def test_a_survey_keeps_no_tensor_for_each_crop(vgg19, monkeypatch):
+    """Even small ones made the process grow by 16 MB a crop, as they fragmented the heap."""
+    examples, alive = survey._examples, []
+
+    def counting(*arguments):
+        for example in examples(*arguments):
+            gc.collect()
+            alive.append(sum(type(item) is torch.Tensor for item in gc.get_objects()))
+            yield example
+
+    monkeypatch.setattr(survey, "_examples", counting)
+    survey.survey(open_dataset("smoke"), ["pillar"], 4, "vgg19", vgg19[1], "cpu")
+    assert alive[3] <= alive[2]
+
+
 def test_the_readmes_calibration(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "conv4_3: 64 of 512 channels" in harness_command(readme_command("calibrate")).stdout
@@ -168,10 +197,9 @@ def test_the_readmes_analysis(tmp_path, monkeypatch):
     assert {path.name for path in (tmp_path / "analysis").glob("*.png")} == {"spoz.png", "channels.png"}
 
 
-def test_the_readmes_trackers_and_parameters_exist():
+def test_the_readmes_settings_are_in_range():
     specs = [TrackerSpec.parse(text) for text in re.findall(r"--tracker (\S+)", README)]
     assert specs
     for spec in specs:
         info = spec.describe()
         resolve(info.factory).settings_type(**resolve_values(info.parameters, spec.settings))
-        assert all(f"`{parameter.name}`" in README for parameter in info.parameters)

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ from PIL import Image
 from support import SHARED, needs_shared_data
 
 import harness
+from harness import registry
 from harness.cli.main import main
 from harness.tuning.split import split
+from harness.tuning.summary import summary
 
 pytest.importorskip("optuna")
 
@@ -176,6 +179,37 @@ def test_a_metric_where_lower_is_better_is_minimised(tune, data):
         write_truth(folder, 6)
     found = tune(protocol="reset", metric="failures", search="speed=-9,0,6", trials=6)
     assert found["best"]["search"] == 0 < found["defaults"]["search"]
+
+
+@pytest.fixture
+def set_eao_interval(monkeypatch):
+    def set_to(low, high):
+        find, smoke = registry.find, registry.find("dataset", "smoke")
+        changed = replace(smoke, rules=replace(smoke.rules, eao_interval=(low, high)))
+        monkeypatch.setattr(registry, "find", lambda kind, name: changed if name == "smoke" else find(kind, name))
+
+    return set_to
+
+
+def test_a_cut_eao_is_labelled_as_in_a_report(set_eao_interval):
+    set_eao_interval(5, 20)
+    found = harness.tune("ncc", "smoke", max_frames=12, trials=2, workers=0)
+    [row, *_] = harness.report(workspace=found["held_out_workspace"], json=True)
+    assert (found["metric"], found["held_out_note"]) == ("eao", row["eao_note"])
+    assert "Held out: EAO cut to lengths 5-12: not the benchmark's EAO" in summary(found)
+
+
+def test_each_side_names_its_own_eao_lengths(tune, data):
+    (data / "video0/4.png").unlink()
+    (data / "video0/groundtruth.txt").write_text("2,2,16,16\n" * 3)
+    printed = summary(tune(protocol="reset", held_out="video0", trials=2))
+    assert "Search: EAO over length 4, derived" in printed
+    assert "Held out: EAO over length 3, derived" in printed
+
+
+def test_without_an_eao_the_goal_is_failures_as_in_a_report(set_eao_interval):
+    set_eao_interval(100, 200)
+    assert harness.tune("ncc", "smoke", trials=2, workers=0)["metric"] == "failures"
 
 
 def test_a_failing_trial_costs_only_itself(tune):

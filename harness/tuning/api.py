@@ -20,7 +20,7 @@ from harness.execution.spec import TrackerSpec
 from harness.metrics.metric import Metric
 from harness.results.dataset_copies import find_dataset
 from harness.results.workspace import Workspace
-from harness.scoring.measurement import SPEEDS
+from harness.scoring.board import boards
 from harness.scoring.score import Score
 from harness.scoring.statistics import paired_p
 from harness.tuning.bench import Bench
@@ -86,7 +86,8 @@ def tune(
     options |= {"device": device, "timeout": timeout, "cluster": cluster}
     with _locked(folder), _quiet("optuna"), _quiet("harness.execution"):
         bench = Bench(spec, folder, searched, options)
-        goal = _goal(bench.score({}, searched, bench.defaults_workspace), metric)
+        on_search = bench.score({}, searched, bench.defaults_workspace)
+        goal = _goal(on_search, metric)
         # The runner starts another set for other source, weights, annotations or device, and so another study begins.
         name = f"study-{_digest(bench.defaults.folder.name, space, named_files(space), goal.name)}"
         study = Study(folder / name, bench, space, searched, goal, seed)
@@ -94,10 +95,11 @@ def tune(
         if (tried := study.trials[1:]) and all(trial.state == "failed" for trial in tried):
             raise HarnessError(f"Every trial failed, the last with: {tried[-1].error}")
 
-        checked, contenders, measured = study.folder / "held-out", {"defaults": study.trials[0], "best": study.best}, {}
+        checked, contenders, scores = study.folder / "held-out", {"defaults": study.trials[0], "best": study.best}, {}
         for role, trial in contenders.items():
             bench.run(trial.settings, kept_out, checked)
-            measured[role] = bench.score(trial.settings, kept_out, checked).measurements[goal.name]
+            scores[role] = bench.score(trial.settings, kept_out, checked)
+    measured = {role: score.measurements[goal.name] for role, score in scores.items()}
     return {
         "dataset": copy.benchmark.name,
         "protocol": options["protocol"],
@@ -106,6 +108,8 @@ def tune(
         "higher_is_better": goal.higher_is_better,
         "search_sequences": sorted(searched),
         "held_out_sequences": kept_out,
+        "search_note": _note(on_search, goal),
+        "held_out_note": _note(scores["best"], goal),
         **{
             role: {
                 "tracker": bench.variant(trial.settings).text,
@@ -127,10 +131,17 @@ def _digest(*parts: object) -> str:
 def _goal(defaults: Score, name: str | None) -> Metric:
     """The metric with this name, else the one that ranks trackers."""
     usable = [key for key, value in defaults.metrics.items() if value is not None]
-    name = name or next((key for key in defaults.metrics if key not in SPEEDS), "score")
+    ranking = boards([defaults])[0].ranking
+    name = name or (ranking.name if ranking else "score")
     if name not in usable:
         raise UsageError(f"This run gives no {name}. Choose --metric from {', '.join(usable)}.")
     return defaults.measurements[name].metric
+
+
+def _note(score: Score, goal: Metric) -> str | None:
+    """What a report would say beside this score."""
+    notes = [score.truth_note, score.eao_note if goal.name == "eao" else None, score.protocol_note]
+    return " ".join(filter(None, notes)) or None
 
 
 @contextmanager

@@ -77,17 +77,17 @@ class Study:
 
     def _attempt(self, settings: dict[str, str], workspace: Path) -> Trial:
         trial = Trial(settings)
-        bars = [self._bar(number) for number in range(len(self.stages) - 1)]
         try:
             for number, stage in enumerate(self.stages):
-                if (
-                    number == len(bars) or bars[number] is not None
-                ):  # a stage that cannot stop it needs no run of its own
-                    self.bench.run(settings, stage, workspace)
-                    reached = self.stages[len(trial.scores) : number + 1]
-                    trial.scores += [self._score(settings, names, workspace) for names in reached]
-                    if number < len(bars) and self._is_below(trial.scores[-1], bars[number]):
-                        return replace(trial, state="pruned")
+                is_last = number == len(self.stages) - 1
+                bar = None if is_last else self._bar(number)
+                if bar is None and not is_last:
+                    continue  # a stage that cannot stop the trial needs no run of its own
+                self.bench.run(settings, stage, workspace)
+                reached = self.stages[len(trial.scores) : number + 1]
+                trial.scores += [self._score(settings, names, workspace) for names in reached]
+                if self._is_below(trial.scores[-1], bar):
+                    return replace(trial, state="pruned")
         except Changed:
             raise
         except HarnessError as error:

@@ -20,6 +20,11 @@ def summary(found: dict[str, Any]) -> str:
                 _row(role, _number(row["search"]), _number(row["held_out"]), row["tracker"])
                 for role, row in (("Defaults", defaults), ("Best", best))
             ),
+            *(
+                f"{side}: {note}"
+                for side, note in (("Search", found["search_note"]), ("Held out", found["held_out_note"]))
+                if note
+            ),
             _verdict(found),
         ]
     )

@@ -94,7 +94,7 @@ class _Plots:
             return chart
         lengths, note = self.board.typical.eao_lengths, self.board.typical.eao_note
         band = (lengths[0], lengths[-1]) if lengths else None
-        footnote = " ".join(filter(None, [band and "Shaded: the lengths that EAO averages.", note, chart.footnote]))
+        footnote = _sentences("Shaded: the lengths that EAO averages." if band else "", note, chart.footnote)
         return replace(chart, is_x_logarithmic=True, band=band, footnote=footnote)
 
     def _points(self, name: str, title: str, across: Metric, up: Metric) -> Chart:
@@ -104,12 +104,11 @@ class _Plots:
             if (x := score.metrics[across.name]) is not None and (y := score.metrics[up.name]) is not None
         ]
         unmeasured = len(self.board.scores) - len(series)
-        footnote = _best_of(MOST_TRACKERS, len(series)) + f" Not shown: {unmeasured} with no {across.summary}." * bool(
-            unmeasured
-        )
+        not_shown = f"Not shown: {unmeasured} with no {across.summary}." if unmeasured else ""
+        footnote = _sentences(_best_of(MOST_TRACKERS, len(series)), not_shown)
         x_label, y_label = map(self.board.heading, (across, up))
         return Chart(
-            name, "points", title, self.board.title, x_label, y_label, series[:MOST_TRACKERS], footnote=footnote.strip()
+            name, "points", title, self.board.title, x_label, y_label, series[:MOST_TRACKERS], footnote=footnote
         )
 
     def accuracy_robustness(self) -> Iterator[Chart]:
@@ -154,7 +153,7 @@ class _Plots:
         return Chart(
             f"{metric.name}_rank", "ranking", f"{metric.summary} ranking", self.board.title,
             self.board.heading(metric), "", series, rows=[entry[0] for entry in entries],
-            footnote=" ".join(filter(None, notes)),
+            footnote=_sentences(*notes),
         )  # fmt: skip
 
     def subsets(self, metric: Metric) -> Iterator[Chart]:
@@ -181,6 +180,10 @@ class _Plots:
                 if curve in subsets[0][name].measurements and metric.name != "eao":
                     chart = self._curves(curve, [own[name].measurements for own in subsets], MOST_TRACKERS_ON_A_SUBSET)
                     yield replace(chart, name=f"{curve}_{name}", title=heading, is_detail=True)
+
+
+def _sentences(*texts: str | None) -> str:
+    return " ".join(filter(None, texts))
 
 
 def _best_of(shown: int, count: int) -> str:

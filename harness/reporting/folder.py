@@ -1,18 +1,13 @@
-"""Writes a report's files, and clears away those of the report before."""
+"""Lays out a report's folder: the page, and each board's figures and tables."""
 
-import contextlib
-import hashlib
-import itertools
 import json
-import logging
 import re
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-from harness import files
 from harness.reporting.charts import charts
 from harness.reporting.json_rows import json_rows
+from harness.reporting.ledger import replace_contents
 from harness.reporting.page import Figure, Section, page
 from harness.reporting.studio import draw_all
 from harness.reporting.styles import tracker_styles
@@ -20,9 +15,6 @@ from harness.reporting.table_formats import FORMATS
 from harness.reporting.tables import tables
 from harness.results.workspace import Workspace
 from harness.scoring.board import Board
-
-log = logging.getLogger(__name__)
-_LEDGER = ".written.json"
 
 
 def write_report(boards: list[Board], workspace: Workspace, omissions: list[str], with_pictures: bool) -> Path:
@@ -43,8 +35,7 @@ def write_report(boards: list[Board], workspace: Workspace, omissions: list[str]
     contents["scores.json"] = json.dumps(json_rows(boards, breakdown=True, statistics=True)).encode()
     contents["index.html"] = page(sections, styles, omissions, with_pictures).encode()
     root = workspace.root / "reports"
-    with files.locked(root):
-        _replace_contents(root, contents)
+    replace_contents(root, contents)
     return root / "index.html"
 
 
@@ -72,42 +63,3 @@ def _file_names(texts: Iterable[str]) -> list[str]:
             name = f"{stem}-{(count := count + 1)}"
         names.append(name)
     return names
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def _set_aside(path: Path) -> None:
-    names = (path.with_stem(f"{path.stem}.edited-{number}") for number in itertools.count(1))
-    kept = path.rename(next(name for name in names if not name.exists()))
-    log.warning("%s had been changed, and is kept as %s.", path, kept.name)
-
-
-def _replace_contents(root: Path, contents: Mapping[str, bytes]) -> None:
-    """Only a file that a report wrote, and that nobody has changed since, is ever deleted or overwritten."""
-    try:
-        earlier = json.loads((root / _LEDGER).read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        earlier = {}
-    digests = {name: _digest(content) for name, content in contents.items()}
-    # All is written before anything is replaced, so a full disk leaves the last report whole.
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=root) as scratch:
-        for name, content in contents.items():
-            (Path(scratch) / name.replace("/", "_")).write_bytes(content)
-        files.write_text(root / _LEDGER, json.dumps(earlier | digests))
-        for name in contents:
-            (root / name).parent.mkdir(exist_ok=True)
-            if (root / name).is_file() and _digest((root / name).read_bytes()) not in (
-                earlier.get(name),
-                digests[name],
-            ):
-                _set_aside(root / name)
-            (Path(scratch) / name.replace("/", "_")).replace(root / name)
-    for path in list(root.glob("*/*")):
-        name = path.relative_to(root).as_posix()
-        if name in earlier and name not in contents and path.is_file() and _digest(path.read_bytes()) == earlier[name]:
-            path.unlink()
-            with contextlib.suppress(OSError):  # it holds something else
-                path.parent.rmdir()
-    files.write_text(root / _LEDGER, json.dumps(digests))

@@ -57,7 +57,7 @@ def page(sections: list[Section], styles: Mapping[str, Style], omissions: list[s
 
 def _details(board: Board, styles: Mapping[str, Style], album: Album | None) -> dict[str, Any] | None:
     """What the page's script builds the grids and timelines from."""
-    if not (board.ranking and (sequence_metric := tables.sequence_metric(board) or board.ranking)):
+    if board.ranking is None:
         return None
 
     def cells(rivals: list[Values]) -> dict[str, list[str]]:
@@ -80,7 +80,7 @@ def _details(board: Board, styles: Mapping[str, Style], album: Album | None) -> 
         for kind, subsets in board.subsets.items()
     }
     grids["sequence"] = {
-        "metric": sequence_metric.name,
+        "metric": (tables.sequence_metric(board) or board.ranking).name,
         "rows": [
             {"cells": cells([score.by_sequence[name] for score in board.scores])} for name in board.typical.by_sequence
         ],

@@ -1,7 +1,10 @@
 """Small copies of the frames where trackers failed, for the page."""
 
 import base64
+import io
 from typing import Any
+
+from PIL import Image
 
 from harness.datasets.dataset import Dataset, open_dataset
 from harness.datasets.frames import Frames
@@ -55,13 +58,8 @@ class Album:
 
 
 def _picture(frames: Frames, index: int) -> dict[str, Any]:
-    import cv2
-
-    image = frames.read(index)
-    height, width = image.shape[:2]
-    scale = min(_LONGER_SIDE / max(width, height), 1)
-    small = cv2.resize(
-        image, (max(round(width * scale), 1), max(round(height * scale), 1)), interpolation=cv2.INTER_AREA
-    )
-    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 60])
-    return {"size": [width, height], "jpeg": base64.b64encode(jpeg.tobytes()).decode()}
+    picture, jpeg = Image.fromarray(frames.read(index)), io.BytesIO()
+    size = picture.size
+    picture.thumbnail((_LONGER_SIDE, _LONGER_SIDE), Image.Resampling.BOX)
+    picture.save(jpeg, "JPEG", quality=60)
+    return {"size": size, "jpeg": base64.b64encode(jpeg.getvalue()).decode()}

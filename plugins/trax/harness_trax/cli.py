@@ -22,12 +22,12 @@ def command() -> None:
 @options.device
 def serve(tracker: str, device: str) -> None:
     """Answer TraX messages. The toolkit starts this."""
-    from harness.execution.loading import load_tracker
+    from harness.execution.direct import opened
     from harness.execution.spec import TrackerSpec
     from harness_trax import server
 
-    with server.connection() as (requests, replies):
-        server.serve(load_tracker(TrackerSpec.parse(tracker), device).tracker, tracker, requests, replies)
+    with server.connection() as (requests, replies), opened(TrackerSpec.parse(tracker), device) as ready:
+        server.serve(ready, tracker, requests, replies)
 
 
 @command.command()

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import harness
 from harness.datasets.frames import read_image
+from harness.execution.direct import as_prediction
 from harness.execution.driver import first_region
 from harness.geometry.shapes import Region, as_region
 from harness_trax import wire
@@ -56,12 +57,15 @@ def _answer(tracker: Any, messages: Iterable[Message], send: Callable[[Message],
             continue
         if message.kind != "frame" or not message.arguments or not (target or is_tracking):
             raise harness.HarnessError(f"The TraX message {message.kind!r} makes no sense here.")
-        image = read_image(Path(message.arguments[0].removeprefix("file://")))
+        path = Path(message.arguments[0].removeprefix("file://"))
+        image = read_image(path)
+        if getattr(tracker, "needs_paths", False):
+            tracker.frame_path = path
         if target:
             tracker.init(image, first_region(target, getattr(tracker, "first_region", "area")))
             output, target, is_tracking = target, None, True
         else:
             output = tracker.update(image)
-        prediction = output if isinstance(output, harness.Prediction) else harness.Prediction(output)
-        values = {name: repr(float(value)) for name, value in prediction.values.items()}
+        prediction = as_prediction(output)
+        values = {name: repr(value) for name, value in prediction.values.items()}
         send(Message("state", [wire.format_region(as_region(prediction.region))], values))

@@ -158,6 +158,21 @@ def test_the_server_says_why_it_quits():
     assert "makes no sense" in Message.parse(replies.getvalue().splitlines()[-1]).properties["trax.reason"]
 
 
+def test_a_served_tracker_gets_its_frames_paths_and_is_closed():
+    Path("reader.py").write_text(
+        "import harness\n"
+        "class Reader(harness.Tracker):\n"
+        "    needs_paths = True\n"
+        "    def init(self, image, box): print('read', self.frame_path)\n"
+        "    def update(self, image): ...\n"
+        "    def close(self): print('closed')\n"
+    )
+    cv2.imwrite("1.png", IMAGE)
+    requests = '@@TRAX:initialize "1,1,4,4"\n@@TRAX:frame "file://1.png"\n@@TRAX:quit\n'
+    done = cli("trax", "serve", "--tracker", "reader.py:Reader", input=requests)
+    assert done.stderr.splitlines() == ["read 1.png", "closed"]
+
+
 @pytest.mark.parametrize("socket", ["false", "true"])
 def test_a_served_tracker_gives_the_boxes_that_it_gives_directly(socket):
     section = cli("trax", "ini", "--tracker", "ncc:rate=0.25").stdout

@@ -1,7 +1,6 @@
 """Runs the examples in the pages on plugins, tuning and videos."""
 
 import json
-import re
 import runpy
 import shlex
 import sys
@@ -10,7 +9,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
-from support import REPOSITORY
+from support.manual import blocks
 
 from harness import registry
 from harness.cli.main import main
@@ -21,11 +20,6 @@ from harness.video.encoding import write_video
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def blocks(page, language):
-    text = (REPOSITORY / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 def harness_command(*arguments):
@@ -43,9 +37,9 @@ def run_commands(script):
 @pytest.fixture
 def plugin_examples(tmp_path, monkeypatch):
     """The page's files, installed by its entry points."""
-    for source in blocks("plugins.md", "python"):
+    for source in blocks("docs/plugins.md", "python"):
         (tmp_path / source.split()[1]).write_text(source)
-    [entry_points] = blocks("plugins.md", "toml")
+    [entry_points] = blocks("docs/plugins.md", "toml")
     installed = tmp_path / "examples-1.dist-info"
     installed.mkdir()
     (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: examples\nVersion: 1\n")
@@ -59,7 +53,7 @@ def plugin_examples(tmp_path, monkeypatch):
 
 
 def test_the_example_trackers_run_and_keep_the_contract(plugin_examples, workspace):
-    for script in blocks("plugins.md", "sh")[:-1]:
+    for script in blocks("docs/plugins.md", "sh")[:-1]:
         run_commands(script)
     runpy.run_path("test_drift.py")["test_contract"]()
     rows = {row["tracker"]: row["metrics"] for row in json.loads(harness_command("report", "--json"))}
@@ -75,7 +69,7 @@ def test_a_third_party_dataset_protocol_and_metric_reach_the_report(plugin_examp
     for frame in range(8):
         Image.fromarray(np.zeros((24, 48, 3), np.uint8)).save(tmp_path / "blocks-data" / "red" / f"{frame}.png")
 
-    *_, table = run_commands(blocks("plugins.md", "sh")[-1])
+    *_, table = run_commands(blocks("docs/plugins.md", "sh")[-1])
     page = (workspace / "reports" / "index.html").read_text(encoding="utf-8")
     assert all(name in table for name in ("blocks", "halfway", "Share", "0.500"))
     assert all(name in page for name in ("blocks", "halfway", "Share far off"))
@@ -87,17 +81,17 @@ def test_a_third_party_dataset_protocol_and_metric_reach_the_report(plugin_examp
 
 def test_the_tuning_examples_run():
     pytest.importorskip("optuna")
-    first, second = (output for script in blocks("tuning.md", "sh") for output in run_commands(script))
+    first, second = (output for script in blocks("docs/tuning.md", "sh") for output in run_commands(script))
     assert "success after 4 trials" in first
     assert "failures after 3 trials" in second
 
 
 def test_the_video_examples_run(tmp_path):
     write_video(tmp_path / "clip.mp4", SmokeFrames("pillar"), 30)
-    printed = [output for script in blocks("videos.md", "sh") for output in run_commands(script)]
+    printed = [output for script in blocks("docs/videos.md", "sh") for output in run_commands(script)]
     assert printed[1:] == ["pillar.mp4\n", "strip.pdf\n", "tracked.txt\ntracked.mp4\n"]
     assert (tmp_path / "strip.pdf").read_bytes().startswith(b"%PDF")
     names = {}
-    exec(*blocks("videos.md", "python"), names)
+    exec(*blocks("docs/videos.md", "python"), names)
     assert len(names["regions"]) == 24
     assert Image.open(names["strip"]).width > 2000

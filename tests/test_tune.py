@@ -13,6 +13,7 @@ from support import SHARED, needs_shared_data
 import harness
 from harness import registry
 from harness.cli.main import main
+from harness.tuning.bench import Bench
 from harness.tuning.split import split
 from harness.tuning.summary import summary
 
@@ -156,6 +157,15 @@ def test_an_edit_during_the_search_stops_it(tune, source, monkeypatch, suffix, t
     monkeypatch.setenv("EDIT_FILE", str(source.with_suffix(suffix)))
     monkeypatch.setenv("EDIT_TEXT", text)
     with pytest.raises(harness.HarnessError, match=r"changed|no longer run"):
+        tune()
+
+
+def test_an_edit_of_the_truth_during_the_search_stops_it(tune, data, monkeypatch):
+    copy = harness.open_dataset("folder", data)
+    first, *_ = split(copy, copy.names, None)[0]
+    run = Bench.run
+    monkeypatch.setattr(Bench, "run", lambda *arguments: write_truth(data / first, 1) or run(*arguments))
+    with pytest.raises(harness.HarnessError, match="changed during the search"):
         tune()
 
 

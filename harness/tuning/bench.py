@@ -39,7 +39,8 @@ class Bench:
         except HarnessError:
             self._require_same_defaults()  # else it is not these settings that failed
             raise
-        same_truth = all(self.defaults.agrees_with(results.sequence(name)) for name in sequences)
+        shared = filter(self.defaults.has, sequences)
+        same_truth = all(results.stored_annotations(name) == self.defaults.stored_annotations(name) for name in shared)
         if not (same_truth and _apart_from_parameters(results) in self._harmless):
             self._require_same_defaults()  # a searched parameter may itself choose the weights or the precision
             self._harmless.append(_apart_from_parameters(results))

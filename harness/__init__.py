@@ -13,8 +13,9 @@ from harness.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from harness.datasets.benchmark import Benchmark, Rules
-    from harness.datasets.dataset import Layout, open_dataset
+    from harness.datasets.dataset import open_dataset
     from harness.datasets.frames import ImageFiles
+    from harness.datasets.layout import Layout
     from harness.datasets.region_files import read_regions
     from harness.datasets.sequence import Sequence
     from harness.datasets.video import open_frames
@@ -34,8 +35,9 @@ if TYPE_CHECKING:
 # Imported on first use, so that `harness --help` and `harness list` need no numpy.
 _HEAVY = {
     "datasets.benchmark": ["Benchmark", "Rules"],
-    "datasets.dataset": ["Layout", "open_dataset"],
+    "datasets.dataset": ["open_dataset"],
     "datasets.frames": ["ImageFiles"],
+    "datasets.layout": ["Layout"],
     "datasets.region_files": ["read_regions"],
     "datasets.sequence": ["Sequence"],
     "datasets.video": ["open_frames"],

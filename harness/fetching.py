@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harness import registry
+from harness.arguments import one_or_many, sequence_names
 from harness.errors import UsageError
 from harness.execution.loading import load_tracker
 from harness.execution.spec import TrackerSpec
@@ -23,7 +24,7 @@ def fetch(
     workspace: str | Path | None = None,
 ) -> Path | None:
     """Do what `harness fetch` does, and return the dataset's folder."""
-    specs = [TrackerSpec.parse(text) for text in ([tracker] if isinstance(tracker, str) else tracker)]
+    specs = [TrackerSpec.parse(text) for text in one_or_many(tracker)]
     if not dataset and (not specs or sequences or data):
         raise UsageError("Say what to fetch: --dataset NAME or --tracker SPEC.")
     benchmark = registry.find("dataset", dataset) if dataset else None
@@ -32,7 +33,7 @@ def fetch(
         log.info("%s is ready.", spec.text)
     if benchmark is None:
         return None
-    store, wanted = Workspace(workspace), sequences.split(",") if isinstance(sequences, str) else sequences
+    store, wanted = Workspace(workspace), sequence_names(sequences)
     if data or not benchmark.needs_data:
         copy = find_dataset(store, benchmark.name, data, remember=True)
     elif benchmark.source:

@@ -1,5 +1,7 @@
 """`harness import` and `harness export`."""
 
+import errno
+import os
 import re
 import shlex
 import shutil
@@ -13,6 +15,7 @@ from support.copies import command, write_frames, write_rows
 from support.otb_copy import LENGTHS, make_otb, otb_boxes
 
 import harness
+from harness.results.workspace import Workspace
 
 PUBLISHED = SHARED / "published"
 
@@ -117,6 +120,30 @@ def test_one_bad_file_and_nothing_is_stored(otb, workspace):
     archive = shutil.make_archive("both", "zip", "theirs")
     error = command("import", archive, "--dataset", "otb100", "--data", otb, status=1).stderr
     assert re.search(r"both.zip.B.Tiger1.txt has 300 rows, but Tiger1 has 349 frames", error)
+    assert not workspace.exists()
+
+
+@pytest.mark.parametrize("room", [0, 1, 2, 7, 13])
+def test_a_disk_that_fills_leaves_no_sequence_of_an_import(otb, workspace, monkeypatch, room):
+    writes = iter(range(room))
+
+    def fill_up(descriptor):
+        if next(writes, None) is None:
+            os.ftruncate(descriptor, 3)
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(os, "fsync", fill_up)
+        harness.import_results("theirs/A", "otb100", data=otb)
+    assert not Workspace().shown() and not list(workspace.rglob(".partial*"))
+    harness.import_results("theirs/A", "otb100", data=otb)
+    assert scores() == scores(dataset="otb100", data=otb, results="theirs/A", workspace="empty")
+
+
+@pytest.mark.parametrize("wrong", [{"name": " "}, {"name": "A\nB"}, {"sequences": []}, {"sequences": ","}])
+def test_an_import_refuses_the_names_that_a_run_does(otb, workspace, wrong):
+    with pytest.raises(harness.UsageError, match=r"one line|at least one"):
+        harness.import_results("theirs/A", "otb100", data=otb, **wrong)
     assert not workspace.exists()
 
 

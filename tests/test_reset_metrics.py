@@ -69,12 +69,12 @@ def test_frames_without_truth_do_not_lower_eao(interval):
 def test_eao_by_hand():
     # One failed segment (0.8, then zeros for ever), and one that ends unharmed (0.4, 0.6).
     score = scored({"a": [[1, 0.8, *RESTART, 0.4, 0.6]]}, (2, 4), tags={"late": [7, 8, 9]})
-    assert score.curve("eao_curve")[1][:5] == pytest.approx([1, 0.6, 0.45, 0.8 / 3, 0.2])
+    assert score.measurements["eao_curve"].curve[1][:5] == pytest.approx([1, 0.6, 0.45, 0.8 / 3, 0.2])
     assert score.metrics["eao"] == pytest.approx((0.6 + 0.45 + 0.8 / 3) / 3)
     # The tag has one of the first segment's eight frames, and all of the second's.
     late = [(0.8 / 8 + 0.4) / (9 / 8), (0.4 / 8 + 0.5) / (9 / 8), 0.8 / 3]
-    assert score.by_tag["late"]["eao"] == pytest.approx(np.mean(late))
-    assert score.by_tag["late"]["failures"] == 0
+    assert score.subsets["tag"]["late"].metrics["eao"] == pytest.approx(np.mean(late))
+    assert score.subsets["tag"]["late"].metrics["failures"] == 0
 
 
 @pytest.mark.parametrize(("tail", "expected"), [([2, 0, 0, 0, 0], 0.5), (RESTART, (0.5 + 0.8 / 10) / 2)])
@@ -121,7 +121,7 @@ def test_eao_equals_a_literal_reading_with_any_numbers_of_repetitions(seed):
     sequences["s0"] += sequences["s0"][:1]
     score = scored(sequences, (10, 50), tags={"some": tagged})
     assert score.metrics["eao"] == pytest.approx(literal_eao(sequences, range(10, 51), range(90)))
-    assert score.by_tag["some"]["eao"] == pytest.approx(literal_eao(sequences, range(10, 51), tagged))
+    assert score.subsets["tag"]["some"].metrics["eao"] == pytest.approx(literal_eao(sequences, range(10, 51), tagged))
     doubled = scored({name: runs * 2 for name, runs in reversed(sequences.items())}, (10, 50))
     assert doubled.metrics == pytest.approx(score.metrics)
 

@@ -18,7 +18,7 @@ _AS_IN_RUN = {"max_frames", "repetitions", "seed", "workers", "threads", "batch"
 @options.data
 @options.protocol
 @options.sequences
-@click.option("--held-out", callback=options._names, metavar="A,B", help="Default: a third of the videos.")
+@click.option("--held-out", metavar="A,B", help="Default: a third of the videos.")
 @click.option(
     "--search", multiple=True, metavar="NAME[=VALUES]",
     help="VALUES is LOW..HIGH, LOW..HIGH:log or A,B,C. Default: every parameter that declares a range.",

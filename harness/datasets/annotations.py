@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from harness.datasets.folders import entries
-from harness.datasets.region_files import count_mismatch, read_flags, read_text, read_truth
+from harness.datasets.region_files import count_mismatch, read_flags, read_truth
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
+from harness.files import read_text
 from harness.geometry.regions import Regions
 
 

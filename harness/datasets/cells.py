@@ -2,6 +2,10 @@
 
 import math
 import re
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.errors import HarnessError
 
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
 _NO_VALUE = re.compile(r"[+-]?nan(\(\w*\))?|#?n/?a|null|none", re.IGNORECASE)
@@ -10,9 +14,16 @@ _QUOTED = re.compile(r"\"([^\"]*)\"|'([^']*)'")
 _QUOTED_ROW = re.compile(r"\"([^\"]*[,;\s][^\"]*[,;\s][^\"]*)\"[,;\s]*")
 DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
+Fits = Callable[[int], bool]
+"""Whether that many numbers make a row."""
+
 
 class BadLine(ValueError):
     """Says what is wrong with a line. Whoever catches it adds the file and the line's number."""
+
+
+def line_refusal(path: Path, line: int, cause: str) -> HarnessError:
+    return HarnessError(f"{path}, line {line}: {cause}.")
 
 
 def split_cells(line: str, decimal_comma: bool = False) -> list[str]:

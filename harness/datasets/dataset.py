@@ -1,50 +1,20 @@
 """A copy of a benchmark on disk, which may hold only some of its sequences."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from harness import registry
-from harness.datasets.benchmark import Benchmark, Rules
-from harness.datasets.folders import subfolders, unnested
+from harness.datasets.benchmark import Benchmark
+from harness.datasets.folders import subfolders
 from harness.datasets.frames import Frames
+from harness.datasets.layout import Layout
 from harness.datasets.sequence import Sequence, name_key
 from harness.descriptions import resolve
 from harness.errors import HarnessError, UsageError, unknown
 
 _MAX_SEARCHED = 50
-
-
-class Layout(ABC):
-    """Reads one arrangement of files. It never writes, and reads a sequence only when asked."""
-
-    expects: str = ""
-    """The arrangement in a few words, for the user whose folder has another."""
-
-    def __init__(self, root: Path, benchmark: Benchmark) -> None:
-        self.root = root
-        self.benchmark = benchmark
-
-    @abstractmethod
-    def names(self) -> list[str]:
-        """The sequences that are there."""
-
-    @abstractmethod
-    def sequence(self, name: str) -> Sequence:
-        """The annotations, which must load without the frames."""
-
-    @abstractmethod
-    def frames(self, name: str) -> Frames: ...
-
-    def truth_file(self, name: str) -> Path:
-        """The file that a message about the ground truth names."""
-        return self.root / name
-
-    def rules(self) -> Rules:
-        """The benchmark's, unless the copy has a say."""
-        return self.benchmark.rules
 
 
 @dataclass(frozen=True)
@@ -104,33 +74,6 @@ class Dataset:
             sizes = "is {} x {}, but the annotations say {} x {}".format(*size, *sequence.size or ())
             raise HarnessError(f"{frames.describe(0)} {sizes}.")
         return replace(sequence, size=size, fps=frames.fps or sequence.fps), frames
-
-
-class FolderPerSequence(Layout):
-    """A layout with a folder for each sequence, named in any case and punctuation."""
-
-    @abstractmethod
-    def holds_sequence(self, folder: Path) -> bool:
-        """Also if the sequence is broken, so that it is named and not passed over."""
-
-    def candidates(self) -> list[Path]:
-        return subfolders(self.root)
-
-    @cached_property
-    def folders(self) -> dict[str, Path]:
-        official = {name_key(name): name for name in self.benchmark.official}
-        found: dict[str, Path] = {}
-        for folder in filter(self.holds_sequence, map(unnested, self.candidates())):
-            name = official.get(name_key(folder.name), folder.name)
-            if found.setdefault(name, folder) != folder:
-                raise HarnessError(f"{found[name]} and {folder} are both the sequence {name}. Remove one.")
-        return found
-
-    def names(self) -> list[str]:
-        return list(self.folders)
-
-    def folder(self, name: str) -> Path:
-        return self.folders.get(name, self.root / name)
 
 
 def match_names(wanted: Iterable[str], known: Iterable[str]) -> list[str]:

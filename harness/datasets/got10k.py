@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from harness.datasets.annotations import read_first_box, read_per_frame, read_properties
-from harness.datasets.dataset import FolderPerSequence
 from harness.datasets.frames import Frames, ImageFiles
+from harness.datasets.layout import FolderPerSequence
 from harness.datasets.region_files import read_truth
 from harness.datasets.sequence import Sequence
 

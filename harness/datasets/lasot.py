@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.datasets.annotations import one_based_sequence, read_per_frame
-from harness.datasets.dataset import FolderPerSequence
 from harness.datasets.folders import subfolders, unnested
 from harness.datasets.frames import Frames, ImageFiles
+from harness.datasets.layout import FolderPerSequence
 from harness.datasets.region_files import read_truth
 from harness.datasets.sequence import Sequence
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from harness.datasets.dataset import FolderPerSequence
 from harness.datasets.frames import Frames, ImageFiles, numbered_images
 from harness.datasets.headers import named_columns
+from harness.datasets.layout import FolderPerSequence
 from harness.datasets.region_files import read_truth
 from harness.datasets.sequence import Sequence
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from harness.datasets.annotations import one_based_sequence, read_boxes
-from harness.datasets.dataset import Layout
 from harness.datasets.folders import subfolders, unnested
 from harness.datasets.frames import Frames, ImageFiles, image_folder
+from harness.datasets.layout import Layout
 from harness.datasets.sequence import Sequence, name_key
 
 

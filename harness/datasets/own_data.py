@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from harness.datasets.annotations import read_tags
 from harness.datasets.benchmark import Rules
-from harness.datasets.dataset import Layout
 from harness.datasets.folders import entries, subfolders, unnested
 from harness.datasets.frames import Frames, image_folder
-from harness.datasets.region_files import read_text, read_truth
+from harness.datasets.layout import Layout
+from harness.datasets.region_files import read_truth
 from harness.datasets.sequence import Sequence, name_key
 from harness.datasets.video import VIDEO_SUFFIXES, open_frames
 from harness.errors import HarnessError, unknown
+from harness.files import read_text
 
 SETTINGS_FILE = "harness.json"
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv")

@@ -8,14 +8,9 @@ import numpy as np
 
 from harness.datasets.decimal_commas import split_decimals
 from harness.datasets.headers import Columns
-from harness.datasets.number_files import NumberFile, read_numbers, read_text
+from harness.datasets.number_files import NumberFile, read_numbers
 from harness.errors import HarnessError
 from harness.geometry.regions import Code, Regions
-
-__all__ = [
-    "count_mismatch", "format_column", "format_regions", "read_column", "read_flags", "read_regions", "read_rows",
-    "read_text", "read_truth",
-]  # fmt: skip
 
 MAX_COORDINATE = 1_000_000
 _DECIMAL_COMMAS = "If the commas mark decimals, write those with a point"
@@ -102,7 +97,8 @@ def _region_file(
         _refuse_any(file, file.rows.is_code & ~is_known, "one number is not a box, nor one of the codes 0, 1 and 2")
     if counts.max(initial=0) > 4 and not file.has_named_columns:
         # Only VOT's toolkits write the code 1.
-        doubtful = split_decimals(file, expects_polygons or bool(file.rows.has_code(Code.INITIALISED).any()))
+        is_vot = bool(file.rows.has_code(Code.INITIALISED).any())
+        doubtful = split_decimals(file.rows, file.written_rows, expects_polygons or is_vot)
         _refuse_any(file, doubtful, f"these may be a polygon's corners or decimals. {_DECIMAL_COMMAS}, else add .0")
     return file
 
@@ -122,7 +118,7 @@ def format_regions(regions: Regions) -> str:
 
 
 def format_column(numbers: np.ndarray) -> str:
-    return "".join("\n" if number != number else f"{number:.8g}\n" for number in numbers.tolist())
+    return ("%.8g\n" * len(numbers) % tuple(numbers.tolist())).replace("nan", "")
 
 
 def count_mismatch(path: Path, found: int, expected: int, of: str) -> HarnessError:

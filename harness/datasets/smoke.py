@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.datasets.dataset import Layout
 from harness.datasets.frames import Frames
+from harness.datasets.layout import Layout
 from harness.datasets.sequence import Sequence
 from harness.geometry.regions import Regions
 from harness.geometry.shapes import Box, Polygon, Region

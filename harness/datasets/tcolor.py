@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 
 from harness.datasets.annotations import one_based_sequence, read_boxes
-from harness.datasets.dataset import FolderPerSequence
 from harness.datasets.folders import entries
 from harness.datasets.frames import Frames, ImageFiles
-from harness.datasets.region_files import read_flags, read_text
+from harness.datasets.layout import FolderPerSequence
+from harness.datasets.region_files import read_flags
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
+from harness.files import read_text
 
 
 class TColorLayout(FolderPerSequence):

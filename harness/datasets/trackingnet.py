@@ -4,9 +4,9 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.datasets.annotations import read_first_box
-from harness.datasets.dataset import Layout
 from harness.datasets.folders import entries, subfolders
 from harness.datasets.frames import Frames, ImageFiles
+from harness.datasets.layout import Layout
 from harness.datasets.region_files import read_truth
 from harness.datasets.sequence import Sequence
 

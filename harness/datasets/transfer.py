@@ -1,6 +1,5 @@
 """Downloads one file over HTTP: with progress, retries, resume and a checksum."""
 
-import hashlib
 import re
 import time
 from pathlib import Path
@@ -9,6 +8,7 @@ import requests
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
+from harness import files
 from harness.errors import HarnessError
 from harness.version import VERSION
 
@@ -102,10 +102,4 @@ def _size(path: Path) -> int:
 
 def _matches(path: Path, checksum: str) -> bool:
     """Descriptions do not name their digest, so its length does."""
-    if not checksum:
-        return True
-    digest = hashlib.new(_DIGESTS.get(len(checksum), "sha256"), usedforsecurity=False)
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest() == checksum.lower()
+    return not checksum or files.digest(path, _DIGESTS.get(len(checksum), "sha256")) == checksum.lower()

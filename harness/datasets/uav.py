@@ -4,8 +4,8 @@ from itertools import compress
 from pathlib import Path
 
 from harness.datasets.annotations import one_based_sequence, read_boxes
-from harness.datasets.dataset import Layout
 from harness.datasets.frames import Frames, ImageFiles
+from harness.datasets.layout import Layout
 from harness.datasets.otb import frame_numbers
 from harness.datasets.region_files import read_flags
 from harness.datasets.sequence import Sequence

@@ -4,9 +4,9 @@ import math
 from pathlib import Path
 
 from harness.datasets.annotations import read_per_frame, read_properties, read_tags
-from harness.datasets.dataset import FolderPerSequence
 from harness.datasets.frames import Frames, ImageFiles
 from harness.datasets.images import check_size
+from harness.datasets.layout import FolderPerSequence
 from harness.datasets.region_files import count_mismatch, read_truth
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError

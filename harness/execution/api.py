@@ -6,15 +6,14 @@ import logging
 import re
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from harness import registry
+from harness.arguments import check_label, checked_device, sequence_names
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT, Executor, Order
-from harness.execution.plan import Plan
-from harness.execution.session import Session
 from harness.execution.spec import TrackerSpec
-from harness.results.dataset_copies import find_dataset
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
 from harness.wording import listed
@@ -55,11 +54,7 @@ def run(
     own_shard = _parse_shard(shard or "1/1")
     store, benchmark = Workspace(workspace), registry.find("dataset", dataset)
     store.result_sets()  # refuses results of a newer format before anything is written
-    chosen = registry.find("protocol", protocol or benchmark.protocol)
-    if chosen.is_timed:
-        if batch not in (None, 1):
-            raise UsageError(f"{chosen.name} judges the speed of one stream, so it cannot be batched.")
-        batch, workers = 1, 1 if workers is None and not cluster else workers
+    wanted = sequence_names(sequences)
     orders = [
         Order(spec, checked_device(device), workers, threads, batch, seed, timeout or FRAME_TIMEOUT,
               load_timeout or LOAD_TIMEOUT, cluster)
@@ -68,9 +63,17 @@ def run(
     executor_class = _executor_class(workers, cluster)
 
     with ExitStack() as stack:
-        # The first tracker loads while the dataset is checked.
+        # The first tracker loads while NumPy is imported here and the dataset is checked.
         first: Executor | None = stack.enter_context(executor_class(orders[0]))
-        wanted = sequence_names(sequences)
+        from harness.execution.plan import Plan
+        from harness.execution.session import Session
+        from harness.results.dataset_copies import find_dataset
+
+        chosen = registry.find("protocol", protocol or benchmark.protocol)
+        if chosen.is_timed:
+            stack.close()
+            orders = [_as_one_stream(order, chosen.name) for order in orders]
+            first = stack.enter_context(executor_class(orders[0]))
         copy = find_dataset(store, benchmark.name, data, sequences=wanted, download=True, remember=True)
         plan = Plan(copy, chosen, max_frames, repetitions, seed)
         plan.check(copy.select(wanted))
@@ -99,6 +102,12 @@ def run(
     return sets
 
 
+def _as_one_stream(order: Order, protocol: str) -> Order:
+    if order.batch not in (None, 1):
+        raise UsageError(f"{protocol} judges the speed of one stream, so it cannot be batched.")
+    return replace(order, batch=1, workers=1 if order.workers is None and not order.cluster else order.workers)
+
+
 def _check_least(**limits: tuple[float | None, float]) -> None:
     for name, (value, least) in limits.items():
         if value is not None and not value >= least:
@@ -115,18 +124,8 @@ def _specs(tracker: TrackerLike | Iterable[TrackerLike], name: str | None) -> li
         raise UsageError("Name a tracker.")
     if name is not None and len(specs) > 1:
         raise UsageError("--name labels one tracker. Run each by itself.")
-    if name is not None and not (name.strip() and name.isprintable()):
-        raise UsageError(f"--name must be one line of text, not {name!r}.")
+    check_label(name)
     return list(specs.values())
-
-
-def sequence_names(sequences: str | Iterable[str] | None) -> list[str] | None:
-    if sequences is None:
-        return None
-    names = [name.strip() for name in sequences.split(",")] if isinstance(sequences, str) else list(sequences)
-    if not any(names):
-        raise UsageError("Name at least one sequence.")
-    return list(filter(None, names))
 
 
 def _parse_shard(text: str) -> tuple[int, int]:
@@ -134,13 +133,6 @@ def _parse_shard(text: str) -> tuple[int, int]:
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise UsageError(f"--shard takes I/N with I from 1 to N, such as 2/8, not {text!r}.")
     return int(match[1]), int(match[2])
-
-
-def checked_device(text: str) -> str:
-    device = text.replace(" ", "").lower()
-    if not re.fullmatch(r"auto|cpu|cuda|cuda:\d+(,cuda:\d+)*", device):
-        raise UsageError(f"--device takes auto, cpu, cuda or a list such as cuda:0,cuda:1, not {text!r}.")
-    return device
 
 
 def _executor_class(workers: int | None, cluster: str | None) -> type[Executor]:

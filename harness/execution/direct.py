@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from harness.arguments import checked_device
 from harness.datasets.frames import Frames
 from harness.errors import HarnessError
-from harness.execution.api import checked_device
 from harness.execution.driver import first_region
 from harness.execution.executor import one_line
 from harness.execution.loading import load_tracker

@@ -1,5 +1,6 @@
 """The one runner: drives jobs against a tracker, several side by side if it can batch."""
 
+import logging
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from harness.execution.executor import Outcome, Progress
+from harness.execution.executor import Outcome, Progress, one_line
 from harness.execution.fresh_state import remember_state
 from harness.execution.job import Job, Reply
 from harness.execution.supply import BadFrame, FrameSupply
 from harness.geometry.shapes import Polygon, Region, as_region
 from harness.protocols.protocol import Answer, Init
 from harness.tracker import BatchTracker, Prediction, Tracker
+
+log = logging.getLogger(__name__)
 
 WARM_UP_CALLS = 2
 """The first updates at each batch width compile, tune and allocate, so their times are not kept."""
@@ -101,10 +104,14 @@ class Driver:
                 yield Outcome(stream.job.name, stop.value)
 
     def close(self) -> None:
+        """The boxes are stored by now, so a tracker that fails to close fails no run."""
         if self._pool:
             self._pool.shutdown(wait=False, cancel_futures=True)
-        if isinstance(self.tracker, Tracker):
-            self.tracker.close()
+        try:
+            if isinstance(self.tracker, Tracker):
+                self.tracker.close()
+        except (Exception, SystemExit) as error:
+            log.warning("%s failed to close: %s", type(self.tracker).__name__, one_line(error))
 
     def _initialise(self, stream: _Stream) -> Reply:
         assert isinstance(stream.request, Init)

@@ -101,6 +101,9 @@ class LocalWorkers(Executor):
             process.hang_up()
         for process, worker in workers.items():
             process.stop(EXIT_PATIENCE if worker.profile and not worker.jobs else 0)
+        while not self._inbox.empty():
+            if isinstance(message := self._inbox.get()[1], Notice):
+                self._pass_on(message)
 
     def _start(self, device: str) -> None:
         process = WorkerProcess(replace(self.order, device=device), self._inbox, self._folder)
@@ -151,14 +154,19 @@ class LocalWorkers(Executor):
             self._profile = self._profile or message.profile
             self._profile.check_same(message.profile)
             worker.profile = message.profile
-        elif isinstance(message, Notice) and message not in self._notices:
-            self._notices.add(message)
-            log.warning("%s", message.text)
+        elif isinstance(message, Notice):
+            self._pass_on(message)
         elif isinstance(message, Refused):
             raise message.error
         elif isinstance(message, Ended):
             return self._lose(worker, message.error)
         return []
+
+    def _pass_on(self, notice: Notice) -> None:
+        """Once, however many workers say it."""
+        if notice not in self._notices:
+            self._notices.add(notice)
+            log.warning("%s", notice.text)
 
     def _check_clocks(self) -> list[Outcome]:
         now = time.monotonic()

@@ -71,7 +71,7 @@ class Plan:
         return [name for name in results.finished() if name in self._digests and not is_same(name)]
 
     def manifest(self, label: str, profile: Profile, order: Order) -> Manifest:
-        dataset, protocol, rules = self.dataset, self.protocol, asdict(self.dataset.benchmark.rules)
+        protocol, rules = self.protocol, asdict(self.dataset.benchmark.rules)
         by_rule = 1 if profile.deterministic or protocol.max_repetitions == 1 else f"up to {protocol.max_repetitions}"
         identity: dict[str, Any] = profile.identity | {
             "seed": self.seed,
@@ -83,11 +83,9 @@ class Plan:
             identity["hardware"] = {key: profile.provenance.get(key) for key in ("cpu", "gpu", "threads")}
             # Workers slow one another down, so their number decides the boxes too.
             identity["workers"] = "a cluster's" if order.cluster else order.workers or 1
-        return Manifest(
-            label, dataset.benchmark.name, protocol.name, protocol.experiment, rules, dataset.catalog,
-            dataset.total_sequences, identity, self.max_frames, str(dataset.root) if dataset.root else None,
-            dataset.is_own_data, batched=profile.batch_size > 1, requested=sorted([*self.lengths, *self.problems]),
-            inputs=profile.inputs,
+        return Manifest.of(
+            label, self.dataset, protocol, identity=identity, max_frames=self.max_frames,
+            batched=profile.batch_size > 1, requested=sorted([*self.lengths, *self.problems]), inputs=profile.inputs,
         )  # fmt: skip
 
     @property

@@ -18,7 +18,17 @@ from harness.execution.executor import Order
 from harness.execution.messages import Ended
 
 # A new interpreter that never imports the caller's script, which therefore needs no `__main__` guard.
-_BOOTSTRAP = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; import harness.execution.worker as w; w.main()"
+# Imported modules are no garbage, so the collector is kept from searching them, then and at exit.
+_BOOTSTRAP = """
+import gc, sys
+sys.path[:] = sys.argv[1:]
+del sys.argv[1:]
+gc.disable()
+from harness.execution.worker import main
+gc.freeze()
+gc.enable()
+main()
+"""
 # Ends the worker and its children once our end of a pipe closes, which it does however we die.
 _WATCHDOG = 'read _; kill -s KILL -- "-$0"'
 _HAS_GROUPS = os.name == "posix"
@@ -54,7 +64,8 @@ class WorkerProcess:
         self._outbox: SimpleQueue[bytes] = SimpleQueue()
         self._outbox.put(first_message)
         threading.Thread(target=self._write, daemon=True).start()
-        threading.Thread(target=self._read, args=(inbox,), daemon=True).start()
+        self._reader = threading.Thread(target=self._read, args=(inbox,), daemon=True)
+        self._reader.start()
 
     def send(self, message: Any) -> None:
         self._outbox.put(pickled(message))
@@ -90,14 +101,16 @@ class WorkerProcess:
     def stop(self, patience: float = 0) -> tuple[str, str]:
         """End it and its children. Return how it ended, and the output that it had not yet sent."""
         self.hang_up()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
+        waiter = threading.Thread(target=self._process.wait, daemon=True)  # with a timeout, `wait` only polls
+        waiter.start()
+        waiter.join(patience)
         if self._watchdog:
             self._watchdog.communicate(b"\n")
         else:
             _kill_children(self._process.pid)
         self._process.kill()
         status = self._process.wait()
+        self._reader.join(messages.PULSE_SECONDS)  # its last messages are then in the inbox
         with self._output:
             return _ending(status), messages.take_output(self._output.fileno())
 

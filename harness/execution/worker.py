@@ -13,7 +13,6 @@ from dataclasses import replace
 from typing import Any
 
 import cv2
-import shapely  # noqa: F401 (here, so that no call has to wait for it)
 
 from harness.errors import HarnessError, UsageError
 from harness.execution import messages

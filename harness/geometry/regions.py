@@ -59,7 +59,10 @@ class Regions:
         return region_from_numbers(self.numbers[row, : self.counts[row]].tolist())
 
     def rows(self) -> list[list[float]]:
-        return [row[:count] for row, count in zip(self.numbers.tolist(), self.counts.tolist(), strict=True)]
+        rows = self.numbers.tolist()
+        for short in np.flatnonzero(self.counts < self.numbers.shape[1]).tolist():
+            del rows[short][self.counts[short] :]
+        return rows
 
     def has_code(self, code: Code) -> np.ndarray:
         return self.is_code & (self.numbers[:, 0] == int(code))  # numpy is slow with an enum

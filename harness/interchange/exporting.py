@@ -100,13 +100,8 @@ def _fitting(stored: list[ResultSet], format: str) -> list[ResultSet]:
     return list(chosen.values())
 
 
-def _sequences(results: ResultSet) -> list[str]:
-    manifest = results.manifest
-    return [name for name in results.finished() if not manifest.is_own_data or name in manifest.catalog]
-
-
 def _check_whole(results: ResultSet, may_be_partial: bool) -> None:
-    manifest, names = results.manifest, _sequences(results)
+    manifest, names = results.manifest, results.scorable()
     subject = f"{manifest.label}'s {manifest.protocol} results on {manifest.dataset}"
     if manifest.max_frames is not None:
         raise HarnessError(f"{subject} stop at frame {manifest.max_frames}. Run it without --max-frames first.")
@@ -122,7 +117,7 @@ def _write(folder: Path, results: ResultSet, format: Format) -> None:
     manifest = results.manifest
     protocol = registry.find("protocol", manifest.protocol)
     losses: dict[str, None] = {}
-    for name in _sequences(results):
+    for name in results.scorable():
         sequence = results.sequence(name)
         if (official := manifest.catalog.get(name)) not in (None, len(sequence)):
             raise HarnessError(f"{name} was run on {len(sequence)} frames, but {manifest.dataset}'s has {official}.")

@@ -6,28 +6,26 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 
 from harness import registry
+from harness.arguments import check_label, one_or_many, sequence_names
 from harness.datasets.archives import unpack
 from harness.datasets.dataset import Dataset, match_names
 from harness.datasets.folders import entries, subfolders
-from harness.datasets.region_files import read_text
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError, unknown
+from harness.files import read_text
 from harness.protocols.protocol import Protocol
 from harness.results.dataset_copies import find_dataset
 from harness.results.finder import MAX_DEPTH
 from harness.results.foreign import ForeignResults, find_trackers
 from harness.results.manifest import Manifest
-from harness.results.result_set import ResultSet
-from harness.results.trajectory import Trajectory
+from harness.results.result_set import Finished, ResultSet
 from harness.results.workspace import Workspace
 from harness.scoring.alignment import align
 
 log = logging.getLogger(__name__)
-Checked = list[tuple[Sequence, list[Trajectory]]]
 
 
 def import_results(
@@ -42,18 +40,18 @@ def import_results(
     workspace: str | Path | None = None,
 ) -> list[ResultSet]:
     """Do what `harness import` does, and return each tracker's result set. One bad file, and none is stored."""
-    store, origin = Workspace(workspace), Path(source).expanduser().resolve()
+    check_label(name)
+    store, origin, wanted = Workspace(workspace), Path(source).expanduser().resolve(), sequence_names(sequences)
     copy = find_dataset(store, dataset, data)
     chosen = registry.find("protocol", protocol or copy.benchmark.protocol)
     with _as_folder(origin) as folder:
-        found = _of_labels(find_trackers(folder, copy, chosen), [tracker] if isinstance(tracker, str) else [*tracker])
+        found = _of_labels(find_trackers(folder, copy, chosen), one_or_many(tracker))
         if name and len(found) > 1:
             labels = ", ".join(item.label for item in found)
             raise UsageError(f"--name labels one tracker, but there are {labels}. Choose one with --tracker.")
         names = sorted({sequence for item in found for sequence in item.paths})
-        if sequences is not None:
-            names = match_names(sequences.split(",") if isinstance(sequences, str) else sequences, names)
-        annotations = [copy.annotations(sequence) for sequence in names]
+        truths = map(copy.annotations, match_names(wanted, names) if wanted else names)
+        annotations = {sequence: sequence.to_json() for sequence in truths}
         checked = {name or item.label: _checked(item, annotations) for item in found}
     return [_store(store, label, results, copy, chosen, origin) for label, results in checked.items() if results]
 
@@ -105,38 +103,35 @@ def _of_labels(found: list[ForeignResults], labels: list[str]) -> list[ForeignRe
     return [known[label] for label in dict.fromkeys(labels)] or found
 
 
-def _checked(results: ForeignResults, sequences: list[Sequence]) -> Checked:
-    rules = results.dataset.benchmark.rules
-    return [
-        (sequence, [run.trajectory for run in align(sequence, results.read(sequence.name), results.protocol, rules)])
-        for sequence in sequences
-        if sequence.name in results.paths
-    ]
+def _checked(results: ForeignResults, annotations: dict[Sequence, str]) -> list[Finished]:
+    finished = []
+    for sequence, text in annotations.items():
+        if sequence.name in results.paths:
+            runs = align(sequence, results.read(sequence.name), results.protocol, results.dataset.benchmark.rules)
+            finished.append(Finished(sequence.name, text, [run.trajectory for run in runs]))
+    return finished
 
 
 def _store(
-    store: Workspace, label: str, checked: Checked, copy: Dataset, protocol: Protocol, origin: Path
+    store: Workspace, label: str, finished: list[Finished], copy: Dataset, protocol: Protocol, origin: Path
 ) -> ResultSet:
-    manifest = Manifest(
-        label, copy.benchmark.name, protocol.name, protocol.experiment, asdict(copy.benchmark.rules), copy.catalog,
-        copy.total_sequences, {"imported": _digest(checked), "params": {}},
-        data=str(copy.root) if copy.root else None, is_own_data=copy.is_own_data,
-        provenance={"imported_from": str(origin)}, requested=[sequence.name for sequence, _ in checked],
+    manifest = Manifest.of(
+        label, copy, protocol, identity={"imported": _digest(finished), "params": {}},
+        provenance={"imported_from": str(origin)}, requested=[item.name for item in finished],
     )  # fmt: skip
-    results = store.open_set(manifest, lambda old: all(old.agrees_with(sequence) for sequence, _ in checked))
-    for sequence, runs in checked:
-        results.add(sequence, runs)
+    results = store.open_set(manifest, lambda old: all(map(old.agrees_with, finished)))
+    results.add_all(finished)
     for older in store.rivals(manifest)[1:2]:
         log.warning("Reports now show these results as %s. The earlier ones stay as %s.", label, older.address)
     return results
 
 
-def _digest(checked: Checked) -> str:
+def _digest(finished: list[Finished]) -> str:
     """The same files, imported again, continue their set. Others never mix with it."""
     digest = hashlib.sha256()
-    for sequence, runs in checked:
+    for name, _, runs in finished:
         for run in runs:
-            digest.update(f"{sequence.name}/{run.key}/{sorted(run.values)}".encode())
-            for numbers in (run.regions.numbers, run.seconds, *(run.values[name] for name in sorted(run.values))):
+            digest.update(f"{name}/{run.key}/{sorted(run.values)}".encode())
+            for numbers in (run.regions.numbers, run.seconds, *(run.values[key] for key in sorted(run.values))):
                 digest.update(b"" if numbers is None else numbers.tobytes())
     return digest.hexdigest()

@@ -5,11 +5,15 @@ import time
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from types import GenericAlias
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness import files
 from harness.datasets.benchmark import Rules
 from harness.errors import HarnessError
+
+if TYPE_CHECKING:
+    from harness.datasets.dataset import Dataset
+    from harness.protocols.protocol import Protocol
 
 FORMAT_VERSION = 1
 
@@ -47,6 +51,14 @@ class Manifest:
     """The hash of each file that the tracker read, such as weights; None for a file that it writes."""
     last_used: float | int = field(default_factory=time.time)
     format: int = FORMAT_VERSION
+
+    @classmethod
+    def of(cls, label: str, dataset: "Dataset", protocol: "Protocol", **fields: Any) -> "Manifest":
+        return cls(
+            label, dataset.benchmark.name, protocol.name, protocol.experiment, asdict(dataset.benchmark.rules),
+            dataset.catalog, dataset.total_sequences, data=str(dataset.root) if dataset.root else None,
+            is_own_data=dataset.is_own_data, **fields,
+        )  # fmt: skip
 
     @property
     def slot(self) -> tuple[Any, ...]:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from harness import files
 from harness.datasets.benchmark import Rules
@@ -23,6 +22,16 @@ if TYPE_CHECKING:
 
 MANIFEST = "manifest.json"
 _TIME_FILES = ("_time.value", "_time_decoding.value", "_time_unit.value")
+"""Not worth a wait for the disk."""
+
+
+class Finished(NamedTuple):
+    """One sequence's results, ready to be stored."""
+
+    name: str
+    annotations: str
+    """As `Sequence.to_json` gives them."""
+    runs: list[Trajectory]
 
 
 @dataclass
@@ -60,6 +69,10 @@ class ResultSet:
         folder = self._runs_folder()
         return sorted(path.name for path in folder.glob("[!.]*") if path.is_dir())
 
+    def scorable(self) -> list[str]:
+        """The finished sequences, but for those that have since left one's own dataset."""
+        return [name for name in self.finished() if not self.manifest.is_own_data or name in self.manifest.catalog]
+
     def unfinished(self) -> list[str]:
         """Sequences that a run asked for and that have no result: failed, interrupted or still running."""
         return sorted(set(self.manifest.requested).difference(self.finished()))
@@ -70,9 +83,9 @@ class ResultSet:
     def stored_annotations(self, sequence: str) -> str:
         return self.annotation_file(sequence).read_text(encoding="utf-8", errors="replace")
 
-    def agrees_with(self, sequence: Sequence) -> bool:
+    def agrees_with(self, sequence: Finished) -> bool:
         """False if this sequence was run here against other annotations."""
-        return not self.has(sequence.name) or self.stored_annotations(sequence.name) == sequence.to_json()
+        return not self.has(sequence.name) or self.stored_annotations(sequence.name) == sequence.annotations
 
     def sequence(self, name: str) -> Sequence:
         from harness.datasets.sequence import Sequence
@@ -85,25 +98,31 @@ class ResultSet:
         return read_runs(self._runs_folder(sequence), self.rules.pixel_base)
 
     def add(self, sequence: Sequence, runs: list[Trajectory]) -> None:
-        """Store all of a sequence's runs. One rename makes them appear, so none is ever partial.
+        self.add_all([Finished(sequence.name, sequence.to_json(), runs)])
 
-        If another process stored them first, its runs stay.
+    def add_all(self, finished: list[Finished]) -> None:
+        """Store each sequence's runs. All are on the disk before a rename makes each appear, so none is ever partial.
+
+        If another process stored a sequence first, its runs stay.
         """
         from harness.results.vot_format import write_runs
 
-        with self._locked():
-            if not self.agrees_with(sequence):
-                raise HarnessError(f"Another run stored {sequence.name} with other annotations. Run again.")
-            if self.has(sequence.name):
-                return
-            files.write_text(self.annotation_file(sequence.name), sequence.to_json())
-            with files.replacing(self._runs_folder(sequence.name), scratch_folder=self.folder) as staged:
-                staged.mkdir()
-                write_runs(staged, sequence.name, runs, self.rules.pixel_base)
-                for path in staged.iterdir():
-                    if not path.name.endswith(_TIME_FILES):  # not worth a wait for the disk
-                        with path.open("ab") as file:
-                            os.fsync(file.fileno())
+        with self._locked(), files.scratch_path(self.folder) as scratch:
+            for item in finished:
+                if not self.agrees_with(item):
+                    raise HarnessError(f"Another run stored {item.name} with other annotations. Run again.")
+            moves: dict[Path, Path] = {}
+            for number, (name, text, runs) in enumerate(item for item in finished if not self.has(item.name)):
+                copy, folder = scratch / f"{number}.json", scratch / str(number)
+                folder.mkdir(parents=True)
+                copy.write_text(text, encoding="utf-8")
+                write_runs(folder, name, runs, self.rules.pixel_base)
+                moves |= {copy: self.annotation_file(name), folder: self._runs_folder(name)}
+            files.sync_all(path for path in scratch.glob("**/*.*") if not path.name.endswith(_TIME_FILES))
+            for folder in {target.parent for target in moves.values()}:
+                folder.mkdir(exist_ok=True)
+            for staged, target in moves.items():
+                staged.replace(target)
 
     @contextmanager
     def updating(self) -> Iterator[Manifest]:
@@ -121,7 +140,7 @@ class ResultSet:
     def clear_leftovers(self) -> None:
         """Delete what killed runs left half-written."""
         with self._locked():
-            for path in [*self.folder.glob(".partial-*"), *self.folder.glob("annotations/.partial-*")]:
+            for path in self.folder.glob(".partial-*"):
                 files.delete(path)
 
     def remove(self) -> None:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.datasets.region_files import format_column, format_regions, read_column, read_regions, read_rows, read_text
+from harness.datasets.region_files import format_column, format_regions, read_column, read_regions, read_rows
 from harness.datasets.sequence import name_key
 from harness.errors import HarnessError
+from harness.files import read_text
 from harness.geometry.regions import Regions
 from harness.results.trajectory import Trajectory
 from harness.results.vot_binary import read_binary

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from harness import registry
+from harness.arguments import one_or_many
 from harness.errors import UsageError, unknown
 from harness.scoring.board import Board
 from harness.wording import listed
@@ -22,8 +23,7 @@ def parse_limits(given: Limits, is_floor: bool) -> list[Limit]:
     """From `success=0.6,precision=0.7`, several such texts, or a mapping."""
     if isinstance(given, Mapping):
         given = [f"{name}={value}" for name, value in given.items()]
-    texts = [given] if isinstance(given, str) else given
-    return [_parse(part, is_floor) for text in texts for part in text.split(",")]
+    return [_parse(part, is_floor) for text in one_or_many(given) for part in text.split(",")]
 
 
 def _parse(text: str, is_floor: bool) -> Limit:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness import registry
+from harness.arguments import one_or_many, sequence_names
 from harness.datasets.dataset import Dataset, match_names
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError, unknown
@@ -49,7 +50,7 @@ def gather(
     """The arguments are those of `harness report`. Without `omissions` to record it in, an error is raised."""
     given = [results] if isinstance(results, str | Path) else results
     folders = list(dict.fromkeys(Path(folder).expanduser().resolve() for folder in given))
-    labels = [trackers] if isinstance(trackers, str) else list(trackers)
+    labels, names = one_or_many(trackers), sequence_names(sequences)
     if (folders or data) and not dataset:
         raise UsageError("--results and --data need --dataset.")
     if overlap and overlap not in OVERLAP_RULES:
@@ -87,8 +88,8 @@ def gather(
     ]
     entries = _stored_entries([item for item in stored if item.manifest.label in (labels or known)], place, left_out)
     entries += [entry for entry in foreign if entry.tracker in (labels or known)]
-    if sequences is not None and entries:
-        entries = _on_sequences(entries, sequences.split(",") if isinstance(sequences, str) else sequences, left_out)
+    if names and entries:
+        entries = _on_sequences(entries, names, left_out)
     if (left_out.errors and not omissions) or not entries:
         raise HarnessError([*left_out.errors, *left_out.empty][0])
     if common:
@@ -120,7 +121,7 @@ def _stored_entries(stored: list[ResultSet], data: str | None, omissions: Omissi
     for item in stored:
         manifest = item.manifest
         who = describe(manifest.label, manifest.dataset, manifest.protocol)
-        finished = [name for name in item.finished() if not manifest.is_own_data or name in manifest.catalog]
+        finished = item.scorable()
         if not finished:
             omissions.empty.append(f"The newest run of {who} has finished no sequence.")
             continue

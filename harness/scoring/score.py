@@ -93,9 +93,6 @@ class Score:
     def metrics(self) -> Values:
         return values_of(self._scalars)
 
-    def curve(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        return self.measurements[name].curve
-
     @cached_property
     def intervals(self) -> dict[str, tuple[float, float]]:
         return {name: ends for name, item in self._scalars.items() if (ends := interval(item))}
@@ -144,10 +141,6 @@ class Score:
             "attribute": by_attribute(self.evidence, self.measurements, self._measure),
             "tag": by_tag(self.evidence, self._scalars, self._measure),
         }
-
-    @property
-    def by_tag(self) -> dict[str, Values]:
-        return {name: subset.metrics for name, subset in self.subsets["tag"].items()}
 
     @cached_property
     def _unofficial(self) -> list[str]:

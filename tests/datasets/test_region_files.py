@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from support.copies import write
 
 from harness import HarnessError, Regions, open_dataset
-from harness.datasets import number_files
 from harness.datasets.region_files import (
     format_column,
     format_regions,
@@ -15,6 +14,7 @@ from harness.datasets.region_files import (
     read_rows,
     read_truth,
 )
+from harness.files import MAX_TEXT_BYTES
 
 CLEAN = "10.5,20,30,40\n11,21.25,31,41\n"
 ROWS = [[10.5, 20, 30, 40], [11, 21.25, 31, 41]]
@@ -158,7 +158,7 @@ def test_truth_is_held_to_more_than_results(tmp_path, text, message):
 
 def test_huge_files_are_refused_before_they_are_parsed(tmp_path):
     with (tmp_path / "big").open("wb") as file:
-        file.truncate(number_files.MAX_FILE_BYTES + 1)
+        file.truncate(MAX_TEXT_BYTES + 1)
     write(tmp_path / "ragged", "1," * 99_999 + "1\n" + "1\n" * 1000)
     for name in ("big", "ragged"):
         with pytest.raises(HarnessError, match="limit"):

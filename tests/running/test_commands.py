@@ -134,6 +134,15 @@ def test_help_and_list_import_no_numpy():
     )
 
 
+def test_the_first_worker_starts_before_numpy_is_imported():
+    script = (
+        "import subprocess, sys, harness\n"
+        "subprocess.Popen = lambda *arguments, **options: sys.exit(10 + ('numpy' in sys.modules))\n"
+        "harness.run('static', 'smoke')"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 10
+
+
 @pytest.mark.parametrize("page", ["running.md", "workspace.md"])
 def test_the_manuals_examples_on_smoke_work(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

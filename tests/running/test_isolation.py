@@ -216,3 +216,20 @@ main()
     assert "bad is broken: ModuleNotFoundError: No module named 'missing_dependency'" in checked.stdout
     assert "lazy does not load: ModuleNotFoundError: No module named 'absent_model'" in checked.stdout
     assert "fine does not" not in checked.stdout
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_tracker_that_fails_to_close_is_named_and_keeps_its_results(tmp_path, caplog, workers):
+    body = """
+    class T(harness.Tracker):
+        def init(self, image, box):
+            self.box = box
+        def update(self, image):
+            return self.box
+        def close(self):
+            raise RuntimeError("the device is busy")
+    """
+    spec, data = tracker_file(tmp_path, body), clips(tmp_path / "data", [3, 3])
+    (results,) = harness.run(spec, "folder", data=data, workers=workers)
+    assert results.finished() == ["s0", "s1"]
+    assert caplog.messages.count("T failed to close: RuntimeError: the device is busy") == 1

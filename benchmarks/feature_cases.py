@@ -9,6 +9,7 @@ from pathlib import Path
 
 import harness
 from benchmarks import report, runner, scoring
+from benchmarks.timing import HARNESS
 from harness import registry
 from harness.datasets.region_files import format_regions
 from harness.video.encoding import write_video
@@ -131,7 +132,7 @@ def _got10k(code: str, inputs: Inputs, folder: Path) -> list[str]:
 def _vot_run(inputs: Inputs, folder: Path) -> list[str]:
     """The toolkit runs trackers only through TraX, so ours serves it `static`."""
     scoring.write_vot_workspace(folder, inputs.videos, VOT_RESET, [])
-    ini = subprocess.check_output([*runner.HARNESS, "trax", "ini", "--tracker", "static"])
+    ini = subprocess.check_output([*HARNESS, "trax", "ini", "--tracker", "static"])
     (folder / "trackers.ini").write_bytes(ini)
     return ["-c", VOT_RUN]
 

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.feature_cases import CASES, Case, Inputs
-from benchmarks.runner import HARNESS
+from benchmarks.timing import HARNESS, compile_harness
 
 SCALES = (1, 10)
 POSITIONAL = ("source", "video")
@@ -109,6 +109,7 @@ def main() -> None:
     parser.add_argument("--skip", nargs="+", choices=CASES, default=(), metavar="FEATURE")
     parser.add_argument("--pairs", action="store_true", help=f"then run the longer {', '.join(PAIRED_BENCHMARKS)}")
     arguments = parser.parse_args()
+    compile_harness()
     headings = (
         "Feature",
         "Small input",

@@ -1,15 +1,13 @@
 """The whole report on OTB-100, for 20 trackers and for ten times as many."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 import harness
+from benchmarks.timing import HARNESS, compile_harness, seconds
 
 TARGET_SECONDS = 15
 
@@ -37,10 +35,8 @@ def time_report(sequences: Path, count: int) -> tuple[float, float]:
         results, workspace = Path(scratch, "results"), Path(scratch, "workspace")
         write_trackers(sequences, results, count)
         options = {"--dataset": "otb100", "--data": sequences, "--results": results, "--workspace": workspace}
-        command = [sys.executable, "-m", "harness", "report", *(f"{key}={value}" for key, value in options.items())]
-        start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
-        return time.perf_counter() - start, (workspace / "reports" / "index.html").stat().st_size / 1e6
+        spent = seconds([*HARNESS, "report", *(f"{key}={value}" for key, value in options.items())])
+        return spent, (workspace / "reports" / "index.html").stat().st_size / 1e6
 
 
 def main() -> None:
@@ -48,10 +44,11 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds published/otb/sequences")
     parser.add_argument("--peers", help="not used: no peer makes such a report")
     sequences = parser.parse_args().data / "published" / "otb" / "sequences"
+    compile_harness()
     timings = {count: time_report(sequences, count) for count in (20, 200)}
     print("trackers  seconds  ratio  page (MB)")
-    for count, (seconds, megabytes) in timings.items():
-        print(f"{count:8}  {seconds:7.1f}  {seconds / timings[20][0]:5.1f}  {megabytes:9.1f}")
+    for count, (spent, megabytes) in timings.items():
+        print(f"{count:8}  {spent:7.1f}  {spent / timings[20][0]:5.1f}  {megabytes:9.1f}")
     print(f"Targets: under {TARGET_SECONDS} s for 20, and a ratio of about 10 at most.")
 
 

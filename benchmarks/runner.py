@@ -4,7 +4,6 @@ import argparse
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,9 +14,8 @@ import cv2
 import numpy as np
 import psutil
 
+from benchmarks.timing import HARNESS, compile_harness, seconds
 from harness.execution import machine
-
-HARNESS = [sys.executable, "-m", "harness"]
 
 TRACKER = """
 import numpy as np
@@ -73,15 +71,6 @@ def repeat_real_videos(data: Path, target: Path, least: int) -> int:
     return total
 
 
-def seconds(commands: list[list[str]], folder: Path) -> float:
-    """Until all of the commands, started together, have ended."""
-    began = time.perf_counter()
-    processes = [subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) for command in commands]
-    if any([process.wait() for process in processes]):  # noqa: C419 (wait for every one)
-        sys.exit(f"Failed: {commands[0]}")
-    return time.perf_counter() - began
-
-
 def run_command(data: Path) -> list[str]:
     options = ["--dataset", "folder", "--data", str(data), "--workspace", f"{data}-workspace", "--protocol", "ope"]
     return [*HARNESS, "run", "--tracker", "touch.py:Touch", *options]
@@ -94,7 +83,7 @@ def throughput(scratch: Path, data: Path, peers: str | None, least: int) -> None
     contenders = {"harness run": [run_command(real)], f"{cores} bare decoding loops": loops}
     if peers:
         contenders = {"got10k": [[peers, "-c", GOT10K, str(real)]]} | contenders
-    times = {name: seconds(commands, scratch) for name, commands in contenders.items()}
+    times = {name: seconds(*commands, folder=scratch) for name, commands in contenders.items()}
     print(f"{frames:,} real frames, whole commands, {cores} cores")
     for name, spent in times.items():
         print(f"  {name:26}{frames / spent:8.0f} frames/s{next(iter(times.values())) / spent:7.2f}x")
@@ -136,7 +125,7 @@ def start_up(scratch: Path) -> None:
         "harness --help": [*HARNESS, "--help"],
         "harness list": [*HARNESS, "list", "--workspace", str(scratch / "real-workspace")],
     }
-    rounds = [[seconds([command], scratch) for command in commands.values()] for _ in range(11)]
+    rounds = [[seconds(command, folder=scratch) for command in commands.values()] for _ in range(11)]
     medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
     print("Start-up, median of 11")
     for name, median in zip(commands, medians, strict=True):
@@ -149,6 +138,7 @@ def main() -> None:
     parser.add_argument("--peers", type=os.path.abspath, help="a Python that has got10k")
     parser.add_argument("--scale", type=float, default=1, help="of all the inputs, for a quick trial")
     arguments = parser.parse_args()
+    compile_harness()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         (scratch / "touch.py").write_text(TRACKER)

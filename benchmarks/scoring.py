@@ -6,15 +6,14 @@ Every time is that of a whole command. The time for each further tracker is the 
 import argparse
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import HARNESS, compile_harness, seconds
 from harness import Regions, open_dataset, read_regions
 from harness.datasets.region_files import format_regions
 
@@ -109,29 +108,28 @@ def otb_writer(otb: Path) -> Writer:
     return write
 
 
-def seconds(command: list[str], root: Path) -> float:
+def _afresh(command: list[str], root: Path) -> float:
+    """Its seconds, with nothing left of a peer's earlier run."""
     for left_over in ("cache", "analysis"):
         shutil.rmtree(root / left_over, ignore_errors=True)
-    began = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True)
-    elapsed = time.perf_counter() - began
-    if done.returncode or (command[1] == "-c" and not any((root / "analysis").rglob("*.json"))):
-        sys.exit(done.stdout + done.stderr)
-    return elapsed
+    spent = seconds(command)
+    if command[1] == "-c" and not any((root / "analysis").rglob("*.json")):
+        sys.exit(f"The peer wrote no scores: {command}")
+    return spent
 
 
 def compare(title: str, write: Writer, report: list[str], peer: list[str] | None, many: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        ours = [sys.executable, "-m", "harness", "report", "--json", *report]
+        ours = [*HARNESS, "report", "--json", *report]
         ours += ["--results", str(root / "results"), "--workspace", str(root / "workspace")]
         commands = [ours, [*peer, scratch]] if peer else [ours]
         write(root, 0)
         # The best of two, since the peer compiles on its first run.
-        one = np.array([min(seconds(command, root) for _ in range(2)) for command in commands])
+        one = np.array([min(_afresh(command, root) for _ in range(2)) for command in commands])
         for tracker in range(1, many):
             write(root, tracker)
-        whole = np.array([seconds(command, root) for command in commands])
+        whole = np.array([_afresh(command, root) for command in commands])
     for label, times in (("1 tracker", one), (f"{many} trackers", whole), ("each further", (whole - one) / (many - 1))):
         beside = f"{times[1]:9.3f} {times[1] / times[0]:6.1f}x" if peer else ""
         print(f"{title:34} {label:13} {times[0]:9.3f} {beside}", flush=True)
@@ -143,6 +141,7 @@ def main() -> None:
     parser.add_argument("--peers", help="a Python that has vot-toolkit and got10k")
     parser.add_argument("--trackers", type=int, default=50)
     options = parser.parse_args()
+    compile_harness()
     vot, otb = options.data / "published" / "vot2017", options.data / "published" / "otb"
     on_vot = ["--dataset", "vot2017", "--data", str(vot / "sequences")]
     on_otb = ["--dataset", "otb100", "--data", str(otb / "sequences")]

@@ -12,8 +12,9 @@ from typing import Any
 import filelock
 
 from harness import registry
+from harness.arguments import one_or_many, sequence_names
 from harness.errors import HarnessError, UsageError, unknown
-from harness.execution.api import TrackerLike, sequence_names
+from harness.execution.api import TrackerLike
 from harness.execution.direct import contained
 from harness.execution.fresh_imports import fresh_imports
 from harness.execution.spec import TrackerSpec
@@ -61,7 +62,7 @@ def tune(
     store.result_sets()  # refuses results of a newer format before anything is written
     with contained(f"{spec.text} cannot be loaded"), fresh_imports():
         parameters = spec.describe().parameters
-    space = search_space(parameters, spec.settings, [search] if isinstance(search, str) else search)
+    space = search_space(parameters, spec.settings, one_or_many(search))
     wanted, wanted_out = sequence_names(sequences), sequence_names(held_out)
     copy = find_dataset(
         store, dataset, data, sequences=wanted and wanted + (wanted_out or []), download=True, remember=True

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from harness import files
+from harness.arguments import sequence_names
 from harness.datasets.dataset import Dataset, match_names
 from harness.errors import UsageError
-from harness.execution.api import sequence_names
 from harness.progress_bar import with_progress
 from harness.reporting.styles import Style, tracker_styles
 from harness.results.dataset_copies import find_dataset

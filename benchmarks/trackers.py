@@ -98,7 +98,7 @@ def peaks(tracker: Any, otb: Path, starts: int, batched: bool) -> np.ndarray:
         for images, truth in videos(otb):
             for first in np.linspace(0, len(images) - 1 - max(LATER_FRAMES), starts, dtype=int):
                 state = tracker.start(images[first], truth[first])
-                states, later = [copy.copy(state) for _ in LATER_FRAMES], [images[first + k] for k in LATER_FRAMES]
+                states, later = [copy.deepcopy(state) for _ in LATER_FRAMES], [images[first + k] for k in LATER_FRAMES]
                 groups = [slice(None)] if batched else [slice(k, k + 1) for k in range(len(later))]
                 answers = [answer for group in groups for answer in tracker.step(states[group], later[group])]
                 found += [np.array(answer.region.centre) * scales[-1] for answer in answers]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from harness.arguments import sequence_names
 from harness.cli import options
 from harness_dat.architectures import DAT_LAYERS, HCF_LAYERS, Backbone, check_layers
 
@@ -36,8 +37,9 @@ def _survey(dataset: str, data: Path | None, workspace: Path | None, **arguments
     from harness.results.workspace import Workspace
     from harness_dat.survey import survey
 
-    found = find_dataset(Workspace(workspace), dataset, data, sequences=arguments["sequences"], download=True)
-    return survey(found, **arguments)
+    names = sequence_names(arguments.pop("sequences"))
+    found = find_dataset(Workspace(workspace), dataset, data, sequences=names, download=True)
+    return survey(found, names, **arguments)
 
 
 @click.group("dat")

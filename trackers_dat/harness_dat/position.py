@@ -11,6 +11,7 @@ from harness_dat import filters
 from harness_dat.activations import activation_ratio, coverage, on_common_scale, to_unit_power
 from harness_dat.architectures import layers_of
 from harness_dat.peaks import PeakFinder
+from harness_dat.recovery import WIDENING
 from harness_dat.selection import kept_count
 from harness_dat.settings import DatSettings, default_keep
 from harness_dat.target import CROP_SIDE
@@ -43,7 +44,7 @@ class PositionFilters:
 
     def learn(self, maps: Sequence[torch.Tensor], extent: torch.Tensor) -> Memory:
         """From a window with the target in its middle."""
-        features = self._features(maps)
+        features = self._features(maps, self._cells)
         spectrum = self._spectrum(features)
         ratios = (self._ratios(features, torch.zeros_like(extent), extent),) if self._is_online else ()
         return spectrum, filters.spectral_energy(spectrum, self._selected(*ratios)), *ratios
@@ -58,10 +59,9 @@ class PositionFilters:
     ) -> tuple[torch.Tensor, torch.Tensor, Memory]:
         """The target's shift, the height of its peak, and the memory after learning from it at `rate`."""
         template, energy, *ratios = memory
-        features = self._features(maps)
+        features = self._features(maps, self._cells)
         search, mix = self._spectrum(features), self._selected(*ratios)
-        label = filters.label_spectrum(sigma[..., None], self._squared_frequencies)
-        gain = filters.filter_gain(label, energy, self._settings.regularisation)
+        gain = self._gain(sigma, energy)
         half_cells, height = self._peaks(self._fused(filters.response_spectrum(gain, template, search, mix)))
         shift = half_cells.flip(-1) / (2 * self._cells)
 
@@ -72,15 +72,25 @@ class PositionFilters:
         ratios = [old.lerp(self._ratios(features, shift, extent), rate) for old in ratios]
         return shift, height, (template, energy, *ratios)
 
-    def _features(self, maps: Sequence[torch.Tensor]) -> torch.Tensor:
-        layers = (to_unit_power(layer.sqrt() if self._settings.root else layer) for layer in maps)
-        return torch.cat([self._on_grid(layer) for layer in layers], 1).contiguous()
+    def wide_response(self, maps: Sequence[torch.Tensor], sigma: torch.Tensor, memory: Memory) -> torch.Tensor:
+        """The fused response at every cell of a larger window at the same scale, with no shift at index 0."""
+        template, energy, *ratios = memory
+        mix = self._selected(*ratios) * self._weights[:, None]
+        used = mix.sum(-2).topk(sum(self._kept) if self._is_online else mix.shape[-1]).indices.expand(len(sigma), -1)
+        spectra = (template * (mix.mT @ self._gain(sigma, energy))).take_along_dim(used[..., None], 1)
+        # The Hann window moves from the search features to the filters, so that it travels with them.
+        kernels = torch.fft.irfft2(spectra.unflatten(-1, (self._cells, -1)), norm="ortho") * self._hann
+        features = self._features(maps, self._cells * WIDENING).take_along_dim(used[..., None, None], 1)
+        kernels = functional.pad(kernels, [(features.shape[-1] - self._cells) // 2] * 4)
+        return torch.fft.irfft2((torch.fft.rfft2(features) * torch.fft.rfft2(kernels).conj()).sum(1))
 
-    def _on_grid(self, layer: torch.Tensor) -> torch.Tensor:
-        if layer.shape[-1] == self._cells:
-            return layer
-        # CUDA's other kernel walks through the channels one by one.
-        return functional.interpolate(layer.contiguous(memory_format=torch.channels_last), self._cells, mode="bilinear")
+    def _gain(self, sigma: torch.Tensor, energy: torch.Tensor) -> torch.Tensor:
+        label = filters.label_spectrum(sigma[..., None], self._squared_frequencies)
+        return filters.filter_gain(label, energy, self._settings.regularisation)
+
+    def _features(self, maps: Sequence[torch.Tensor], cells: int) -> torch.Tensor:
+        layers = (to_unit_power(layer.sqrt() if self._settings.root else layer) for layer in maps)
+        return torch.cat([_on_grid(layer, cells) for layer in layers], 1).contiguous()
 
     def _spectrum(self, features: torch.Tensor) -> torch.Tensor:
         return torch.fft.rfft2(features * self._hann, norm="ortho").flatten(-2)
@@ -104,3 +114,10 @@ class PositionFilters:
         if self._settings.fusion == "peak":
             responses = responses / responses.amax(-1, keepdim=True).clamp(min=1e-12)
         return self._weights @ responses
+
+
+def _on_grid(layer: torch.Tensor, cells: int) -> torch.Tensor:
+    if layer.shape[-1] == cells:
+        return layer
+    # CUDA's other kernel walks through the channels one by one.
+    return functional.interpolate(layer.contiguous(memory_format=torch.channels_last), cells, mode="bilinear")

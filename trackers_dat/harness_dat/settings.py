@@ -18,7 +18,7 @@ Root = Annotated[bool, "Filter the square roots of the activations"]
 Fusion = Annotated[Literal["sum", "peak"], "peak divides each layer's response by its maximum first"]
 ScaleRate = Annotated[float, Range(0, 1), "How far the size moves to its estimate each frame"]
 AspectRate = Annotated[float, Range(0, 0.5), "How far the aspect ratio moves to its estimate each frame"]
-HiddenBelow = Annotated[float, Range(0, 0.4), "The share of its usual peak below which the target counts as hidden"]
+DoubtBelow = Annotated[float, Range(0, 0.7), "The share of its usual peak below which a target is looked for widely"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class DatSettings:
     fusion: Fusion = "sum"
     scale_rate: ScaleRate = 0.0
     aspect_rate: AspectRate = 0.0
-    hidden_below: HiddenBelow = 0.0
+    doubt_below: DoubtBelow = 0.0
     backbone_weights: Annotated[Path | None, "The backbone as a safetensors file, for offline use"] = None
     precision: Literal["auto", "float32", "float16", "int8"] = "auto"
 
@@ -55,6 +55,8 @@ class DatSettings:
             raise UsageError("keep needs a selection: add selection=shipped or selection=online.")
         if len(self.shares) != len(layers) or not all(0 < share <= 1 for share in self.keep or ()):
             raise UsageError(f"keep needs one share above 0 and up to 1, or one for each of {'+'.join(layers)}.")
+        if self.doubt_below and self.fusion == "peak":
+            raise UsageError("fusion=peak hides how high a peak is, so it needs doubt_below=0.")
         for name, (low, high) in _LIMITS.items():
             if not low <= getattr(self, name) <= high:
                 raise UsageError(f"{name} must be from {low:g} to {high:g}.")
@@ -83,7 +85,7 @@ _LIMITS = {
     "warm_up": (0, 10_000),
     "scale_rate": (0, 1),
     "aspect_rate": (0, 1),
-    "hidden_below": (0, 0.7),
+    "doubt_below": (0, 0.8),
 }
 
 
@@ -106,7 +108,7 @@ class OnlineSettings(DatSettings):
     selection: Selection = "online"
     scale_rate: ScaleRate = 0.4
     aspect_rate: AspectRate = 0.15
-    hidden_below: HiddenBelow = 0.25
+    doubt_below: DoubtBelow = 0.5
 
 
 def default_keep(backbone: str, layer: str) -> float:

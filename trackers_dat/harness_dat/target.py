@@ -1,13 +1,12 @@
 """Where a target is, and the window in which it is looked for."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from harness import Box
 from harness.torchkit.stepper import Memory
-from harness_dat.occlusion import Visibility
 from harness_dat.settings import DatSettings
 
 CROP_SIDE = 224
@@ -16,7 +15,7 @@ _SHAPE_RECOVERY = 0.02
 """The share of a changed aspect ratio that is undone each frame, so that errors do not pile up."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Target:
     box: Box
     first_box: Box
@@ -24,7 +23,6 @@ class Target:
     """The first window's width and height, in the first box's."""
     memory: Memory = ()
     frames_seen: int = 0
-    visibility: Visibility = field(default_factory=Visibility)
 
     @classmethod
     def first_seen(cls, box: Box, image: np.ndarray, settings: DatSettings) -> "Target":
@@ -36,9 +34,7 @@ class Target:
         box, first = self.box, self.first_box
         growth = math.sqrt(box.w * box.h / (first.w * first.h))
         zoom = max(growth, math.sqrt(growth))
-        w, h = first.w * self.spread[0] * zoom, first.h * self.spread[1] * zoom
-        (x, y), (dx, dy) = box.centre, self.visibility.glance
-        return Box.around(x + dx * w, y + dy * h, w, h)
+        return Box.around(*box.centre, first.w * self.spread[0] * zoom, first.h * self.spread[1] * zoom)
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -46,19 +42,21 @@ class Target:
         window = self.window
         return self.box.w / window.w, self.box.h / window.h
 
-    def shift(self, dx: float, dy: float, image: np.ndarray) -> None:
+    def at(self, x: float, y: float) -> "Target":
+        return replace(self, box=Box.around(x, y, self.box.w, self.box.h))
+
+    def shifted(self, dx: float, dy: float, image: np.ndarray) -> "Target":
         """By shares of the window. The centre stays in the frame."""
         (x, y), window, (height, width) = self.box.centre, self.window, image.shape[:2]
-        x, y = min(max(x + dx * window.w, 0), width), min(max(y + dy * window.h, 0), height)
-        self.box = Box.around(x, y, self.box.w, self.box.h)
+        return self.at(min(max(x + dx * window.w, 0), width), min(max(y + dy * window.h, 0), height))
 
-    def resize(self, growth: float, widening: float, image: np.ndarray) -> None:
+    def resized(self, growth: float, widening: float, image: np.ndarray) -> "Target":
         """Both sides grow by `growth`; `widening` multiplies the width and divides the height."""
         box, first, (height, width) = self.box, self.first_box, image.shape[:2]
         widening *= (box.h / box.w * first.w / first.h) ** (_SHAPE_RECOVERY / 2)
         w = min(max(box.w * growth * widening, min(first.w, _SMALLEST_SIDE)), max(first.w, width))
         h = min(max(box.h * growth / widening, min(first.h, _SMALLEST_SIDE)), max(first.h, height))
-        self.box = Box.around(*box.centre, w, h)
+        return replace(self, box=Box.around(*box.centre, w, h))
 
 
 def _spread(box: Box, image: np.ndarray, settings: DatSettings) -> tuple[float, float]:

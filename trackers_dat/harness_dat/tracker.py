@@ -4,6 +4,7 @@ import hashlib
 import math
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,11 @@ from harness.torchkit import weights
 from harness.torchkit.crops import Window
 from harness.torchkit.stepper import Memory
 from harness.torchkit.tracker import TorchTracker
-from harness_dat import occlusion, scale
+from harness_dat import scale
 from harness_dat.architectures import layers_of
 from harness_dat.backbone import Vgg, load_weights
 from harness_dat.position import PositionFilters
+from harness_dat.recovery import WIDENING, Watch, sightings
 from harness_dat.selection import SHIPPED, Selection
 from harness_dat.settings import DatSettings, HcfSettings, OnlineSettings
 from harness_dat.target import CROP_SIDE, Target
@@ -26,7 +28,13 @@ from harness_dat.target import CROP_SIDE, Target
 _UNCALIBRATED = ("none", "online")
 
 
-class Dat(TorchTracker[Target]):
+@dataclass
+class State:
+    target: Target
+    watch: Watch
+
+
+class Dat(TorchTracker[State]):
     settings_type = DatSettings
 
     def __init__(self, device: str = "auto", **parameters: Any) -> None:
@@ -50,25 +58,32 @@ class Dat(TorchTracker[Target]):
         has_scale = settings.scale_rate > 0 or settings.aspect_rate > 0
         network = Vgg(settings.backbone, state, [*taps, (scale.LAYER, None)] if has_scale else taps)
         ranges = selection.ranges if selection.weights == digest else None
-        super().__init__(network, digest, ranges, device, settings.precision, is_calibrated and not has_scale)
+        tried_on_gpu = is_calibrated and not has_scale and not settings.doubt_below
+        super().__init__(network, digest, ranges, device, settings.precision, tried_on_gpu)
         self._selection_digest = hashlib.sha256(repr((taps, ranges)).encode()).hexdigest()
 
         self._position = PositionFilters(settings, channels, self.device)
         self._scale = scale.ScaleFilters(layers[scale.LAYER].channels, self.device) if has_scale else None
         self._first = self.stepper(self._learn, CROP_SIDE, pad_with_mean=False)
         self._next = self.stepper(self._track, CROP_SIDE, pad_with_mean=False)
+        self._wide = self.stepper(self._sight, CROP_SIDE * WIDENING, pad_with_mean=False)
 
     def fingerprint(self) -> Mapping[str, str]:
         return {**super().fingerprint(), "selection": self._selection_digest}
 
-    def start(self, image: np.ndarray, box: Box) -> Target:
+    def start(self, image: np.ndarray, box: Box) -> State:
         target = Target.first_seen(box, image, self.settings)
-        _, (target.memory,) = self._first([Window(image, [target.window])], [self._numbers(target)])
-        return target
+        _, (memory,) = self._first([Window(image, [target.window])], [self._numbers(target)])
+        target = replace(target, memory=memory)
+        return State(target, Watch(target))
 
-    def step(self, states: Sequence[Target], images: Sequence[np.ndarray]) -> list[Prediction]:
-        windows = [Window(image, [target.window]) for target, image in zip(states, images, strict=True)]
-        rows, memories = self._next(windows, list(map(self._numbers, states)), [target.memory for target in states])
+    def step(self, states: Sequence[State], images: Sequence[np.ndarray]) -> list[Prediction]:
+        for state, image in zip(states, images, strict=True):
+            if state.watch.is_search_due:
+                self._recover(state, image)
+        targets = [state.target for state in states]
+        windows = [Window(image, [target.window]) for target, image in zip(targets, images, strict=True)]
+        rows, memories = self._next(windows, list(map(self._numbers, targets)), [target.memory for target in targets])
         return list(map(self._move, states, images, rows, memories))
 
     def _numbers(self, target: Target) -> tuple[float, ...]:
@@ -94,23 +109,35 @@ class Dat(TorchTracker[Target]):
         steps, scale_learnt = self._scale.track(maps[layers], shift, extent, memory[split:])
         return torch.cat([shift, height[:, None], steps], 1), (*learnt, *scale_learnt)
 
-    def _move(self, target: Target, image: np.ndarray, row: list[float], memory: Memory) -> Prediction:
+    def _sight(self, crops: torch.Tensor, numbers: torch.Tensor, *memory: torch.Tensor) -> tuple[torch.Tensor, Memory]:
+        maps, (extent, sigma, _) = self.network(crops)[: len(self.settings.chosen_layers)], numbers.split([2, 1, 1], 1)
+        return sightings(self._position.wide_response(maps, sigma, memory[: self._position.memory_size]), extent), ()
+
+    def _move(self, state: State, image: np.ndarray, row: list[float], memory: Memory) -> Prediction:
         (dx, dy, peak, *steps), settings = row, self.settings
-        glance_x, glance_y = target.visibility.glance
-        dx, dy = dx + glance_x, dy + glance_y
-        target.visibility.observe(peak, settings.hidden_below)
-        if target.visibility.frames_hidden:  # what the step learnt and measured is of the occluder
-            target.shift(dx * occlusion.DAMPING, dy * occlusion.DAMPING, image)
-        else:
-            target.shift(dx, dy, image)
-            if steps:
-                growth, widening = steps[0] * settings.scale_rate, steps[1] * settings.aspect_rate
-                target.resize(scale.STEP**growth, scale.STEP**widening, image)
-            target.memory = memory
-            target.frames_seen += 1
-        if settings.fusion == "peak":  # the peak is then near 1 whatever is in the window
-            return Prediction(target.box)
-        return Prediction(target.box, {"confidence": peak * 2 * math.pi * self._sigma(target) ** 2})
+        confidence = self._confidence(state.target, peak)
+        state.watch.observe(state.target, confidence, settings.doubt_below)
+        target = state.target.shifted(dx, dy, image)
+        if steps:
+            growth, widening = steps[0] * settings.scale_rate, steps[1] * settings.aspect_rate
+            target = target.resized(scale.STEP**growth, scale.STEP**widening, image)
+        state.target = replace(target, memory=memory, frames_seen=target.frames_seen + 1)
+        # With `peak` fusion the height is near 1 whatever is in the window.
+        return (
+            Prediction(target.box) if settings.fusion == "peak" else Prediction(target.box, {"confidence": confidence})
+        )
+
+    def _recover(self, state: State, image: np.ndarray) -> None:
+        """Look widely with the trusted filters, and go back to them if they find the target elsewhere."""
+        trusted = state.watch.trusted.at(*state.target.box.centre)
+        wide = Box.around(*trusted.box.centre, trusted.window.w * WIDENING, trusted.window.h * WIDENING)
+        ((dx, dy, *heights),), _ = self._wide([Window(image, [wide])], [self._numbers(trusted)], [trusted.memory])
+        if state.watch.finds_elsewhere(*(self._confidence(trusted, height) for height in heights)):
+            state.target = trusted.shifted(dx, dy, image)
+
+    def _confidence(self, target: Target, height: float) -> float:
+        """A response's height as a share of the label's."""
+        return height * 2 * math.pi * self._sigma(target) ** 2
 
 
 class Hcf(Dat):

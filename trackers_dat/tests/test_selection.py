@@ -106,7 +106,8 @@ def edited(tmp_path, edit):
 
 def test_an_edited_threshold_changes_the_channels_and_the_fingerprint(tmp_path):
     tracker = Dat("cpu", selection=edited(tmp_path, lambda stored: stored["thresholds"].update(conv5_3=0)))
-    assert len(tracker.start(np.zeros((50, 50, 3), np.uint8), Box(9, 9, 9, 9)).memory[0]) == 128 + 160 + 512
+    template, _ = tracker.start(np.zeros((50, 50, 3), np.uint8), Box(9, 9, 9, 9)).target.memory
+    assert len(template) == 128 + 160 + 512
     assert tracker.fingerprint() != Dat("cpu").fingerprint()
 
 

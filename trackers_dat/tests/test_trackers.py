@@ -1,12 +1,13 @@
 import cv2
 import numpy as np
 import pytest
+import torch
 from support import SHARED, needs_shared_data
 
 import harness
 from harness import Box
 from harness.testing import check_tracker
-from harness_dat.occlusion import Visibility
+from harness_dat.recovery import Watch, sightings
 from harness_dat.target import Target
 from harness_dat.tracker import Dat, DatOnline, Hcf
 
@@ -78,36 +79,53 @@ def test_confidence_falls_when_the_target_is_gone(trackers, scene):
     assert gone < seen / 2
 
 
-@pytest.mark.parametrize("direction", [-1, 1])
-def test_a_hidden_target_is_not_learnt_and_is_found_again_beyond_its_window(trackers, scene, direction):
+@pytest.mark.parametrize("shift", [(-0.6, 0), (0.45, 0.2)])
+def test_a_target_that_comes_back_beyond_its_window_is_found_with_its_old_size(trackers, scene, shift):
     (image, box), tracker = scene, trackers["dat-online"]
     state = tracker.start(image, box)
-    tracker.step([state], [image])
-    before, memory, shift = state.box, state.memory, (direction * 0.55 * state.window.w, 0)
-    for _ in range(5):
-        tracker.step([state], [np.full_like(image, 128)])
-    assert state.memory is memory
-    assert (state.box.w, state.box.h) == (before.w, before.h)
-    *_, (found,) = (tracker.step([state], [warped(image, box, shift)]) for _ in range(12))
-    assert found.region.centre == pytest.approx(np.add(box.centre, shift), abs=3)
-    assert state.memory is not memory
+    shift = np.multiply(shift, state.target.window[2:])
+    occluder = np.random.default_rng(0).integers(0, 256, image.shape, np.uint8)
+    for frame in [image, *[occluder] * 4]:
+        tracker.step([state], [frame])
+    *_, (found,) = (tracker.step([state], [warped(image, box, shift)]) for _ in range(4))
+    assert found.region == pytest.approx(Box(*np.add(box[:2], shift), box.w, box.h), abs=3)
+    assert not state.watch.frames_in_doubt
 
 
 @pytest.mark.parametrize("name", ["hcf", "dat"])
-def test_the_papers_trackers_never_take_a_target_for_hidden(trackers, scene, name):
+def test_the_papers_trackers_never_search_widely(trackers, scene, name):
     state = trackers[name].start(*scene)
     for frame in (scene[0], np.zeros_like(scene[0])):
         trackers[name].step([state], [frame])
-    assert state.frames_seen == 2
+    assert not state.watch.is_search_due
 
 
-def test_a_lasting_low_peak_is_accepted_in_the_end():
-    visibility, hidden = Visibility(), []
-    for peak in [1] + [0.15] * 100:
-        visibility.observe(peak, 0.25)
-        hidden.append(visibility.frames_hidden)
-    assert 20 < max(hidden) < 80
-    assert visibility.glance == (0, 0)
+def test_wide_searches_grow_rarer_and_end_when_a_low_peak_lasts():
+    watch, searches = Watch(trusted=None), []
+    for frame, peak in enumerate([0.3] * 5 + [0.1] * 200):
+        if watch.is_search_due:
+            searches.append(frame)
+            assert not watch.finds_elsewhere(peak=0.1, rival=0.09, here=0.1)
+        watch.observe(frame, peak, doubt_below=0.5)
+    gaps = np.diff(searches)
+    assert searches[0] == 6 and searches[-1] < 60
+    assert gaps[0] < gaps[-1] and (np.diff(gaps) >= 0).all()
+    assert watch.trusted == 204
+
+
+@pytest.mark.parametrize(
+    ("peak", "rival", "here", "is_found"),
+    [(0.2, 0.1, 0.05, True), (0.2, 0.19, 0.05, False), (0.2, 0.05, 0.2, False), (0.05, 0.01, 0.01, False)],
+    ids=["clear", "one of twins", "at the box", "faint"],
+)
+def test_only_a_clear_peak_elsewhere_is_a_find(peak, rival, here, is_found):
+    assert Watch(None, trusted_peak=0.3, frames_in_doubt=1).finds_elsewhere(peak, rival, here) == is_found
+
+
+def test_a_sighting_is_read_from_a_wide_response():
+    response = torch.zeros(1, 16, 16)
+    response[0, 2, -4], response[0, 2, -3], response[0, 7, 5], response[0, -1, 0] = 9, 8, 3, 2
+    assert sightings(response, torch.tensor([[0.3, 0.3]])).tolist() == [[-0.5, 0.25, 9, 3, 2]]
 
 
 @pytest.mark.parametrize("case", ODD_INPUTS)
@@ -119,17 +137,16 @@ def test_odd_grey_frames_leave_a_still_target_where_it_is(tracker, case, is_blan
     state = tracker.start(image, box)
     (answer,) = tracker.step([state], [image])
     assert answer.region == pytest.approx(box, abs=0.01 * max(box.w, box.h))
-    assert all(part.isfinite().all() for part in state.memory)
+    assert all(part.isfinite().all() for part in state.target.memory)
 
 
 def test_a_target_of_any_size_costs_the_same_memory(tracker, scene):
-    small, large = (tracker.start(scene[0], box).memory for box in (Box(50, 50, 6, 5), Box(0, 0, 200, 150)))
+    small, large = (tracker.start(scene[0], box).target.memory for box in (Box(50, 50, 6, 5), Box(0, 0, 200, 150)))
     assert [part.shape for part in small] == [part.shape for part in large]
 
 
 def test_a_shrinking_box_keeps_room_to_move(trackers, scene):
-    target = Target.first_seen(Box(0, 0, 40, 40), scene[0], trackers["dat"].settings)
-    target.resize(0.25, 1, scene[0])
+    target = Target.first_seen(Box(0, 0, 40, 40), scene[0], trackers["dat"].settings).resized(0.25, 1, scene[0])
     assert (target.box.w, target.window.w) == pytest.approx((10, 60))
 
 

@@ -11,6 +11,11 @@ def unit_length(features: torch.Tensor) -> torch.Tensor:
     return functional.normalize(features.float(), dim=-3, eps=1e-6)
 
 
+def centred(features: torch.Tensor) -> torch.Tensor:
+    """Less their mean over the crop, so that what a target shares with its surroundings does not count."""
+    return features - features.mean(dim=(-2, -1), keepdim=True)
+
+
 def central(features: torch.Tensor, cells: int) -> torch.Tensor:
     """The feature crop of section 3.2, which gives each level its own amount of context."""
     margin = (features.shape[-1] - cells) // 2

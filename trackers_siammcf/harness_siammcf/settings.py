@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from harness import Range, UsageError
 
 Levels = Annotated[tuple[Literal[1, 2, 3, 4], ...], "The ResNet blocks to match on"]
-Scales = Annotated[Literal["search", "exemplar"], "Which of the two crops is cut at three scales"]
 SearchCells = Annotated[int, "The side of the search area, in cells of 8 px (odd)"]
 WindowWeight = Annotated[float, Range(0.02, 0.5), "The share of the Hann window"]
 ScaleStep = Annotated[float, Range(1.02, 1.1), "The ratio between neighbouring scales"]
@@ -21,12 +20,12 @@ class Settings:
     levels: Levels = (1, 2, 3, 4)
     feature_crop: Annotated[bool, "Off: a 120 px exemplar, used whole"] = True
     residual: Annotated[bool, "Off: adapters of one convolution"] = True
-    scales: Scales = "search"
+    centre_exemplar: Annotated[bool, "Subtract the exemplar's mean before the feature crop"] = True
     search_cells: SearchCells = 31
-    window_weight: WindowWeight = 0.25
-    scale_step: ScaleStep = 1.04
+    window_weight: WindowWeight = 0.15
+    scale_step: ScaleStep = 1.06
     scale_penalty: ScalePenalty = 0.995
-    scale_rate: ScaleRate = 0.59
+    scale_rate: ScaleRate = 0.35
     recent_weight: RecentWeight = 0.0
     recent_rate: Annotated[float, Range(0.01, 0.5, log=True), "How fast that exemplar follows the target"] = 0.1
     weights: Annotated[Path | None, "Heads made by `harness siammcf train`"] = None
@@ -48,7 +47,6 @@ class Settings:
 @dataclass(frozen=True)
 class FastSettings(Settings):
     levels: Levels = (2, 3)
-    scales: Scales = "exemplar"
-    window_weight: WindowWeight = 0.2
-    scale_penalty: ScalePenalty = 0.99
-    recent_weight: RecentWeight = 0.3
+    search_cells: SearchCells = 21
+    window_weight: WindowWeight = 0.12
+    recent_weight: RecentWeight = 0.35

@@ -15,7 +15,7 @@ from harness.torchkit.tracker import TorchTracker
 from harness_siammcf.backbone import load_backbone_weights, signature
 from harness_siammcf.geometry import CROP_SIDE, STRIDE, crop_box, crop_span, exemplar_cells
 from harness_siammcf.heads import SHIPPED, Heads
-from harness_siammcf.matching import cells_around, central, fused_prediction
+from harness_siammcf.matching import cells_around, central, centred, fused_prediction
 from harness_siammcf.network import Network
 from harness_siammcf.peaks import PeakFinder
 from harness_siammcf.settings import Settings
@@ -47,10 +47,6 @@ class SiamMcf(TorchTracker[Target]):
         gammas, betas = zip(*map(heads.gamma_and_beta, settings.levels), strict=True)
         self._gammas, self._beta = torch.tensor(gammas, device=self.device), sum(betas) / len(betas)
         self._factors = 1, 1 / settings.scale_step, settings.scale_step
-        # A target that has grown matches a wider search crop, or else a tighter exemplar.
-        in_search = settings.scales == "search"
-        self._search_factors = self._factors if in_search else (1,)
-        self._exemplar_factors = (1,) if in_search else tuple(1 / factor for factor in self._factors)
         self._exemplar_cells, self._filter_cells = exemplar_cells(settings.feature_crop)
         self._filter_steps = torch.arange(self._filter_cells, device=self.device) - self._filter_cells // 2
         self._peaks = PeakFinder(settings.search_cells, settings.window_weight, settings.scale_penalty, self.device)
@@ -58,12 +54,12 @@ class SiamMcf(TorchTracker[Target]):
         self._search = self.stepper(self._find_peaks, settings.search_cells * STRIDE, pad_with_mean=True)
 
     def start(self, image: np.ndarray, box: Box) -> Target:
-        _, (filters,) = self._embed([_window(image, box, self._exemplar_factors, self._exemplar_cells)])
+        _, (filters,) = self._embed([_window(image, box, [1], self._exemplar_cells)])
         return Target(box, filters, min(box.w * box.h, SMALLEST_SIDE**2))
 
     def step(self, states: Sequence[Target], images: Sequence[np.ndarray]) -> list[Prediction]:
         windows = [
-            _window(image, target.box, self._search_factors, self.settings.search_cells)
+            _window(image, target.box, self._factors, self.settings.search_cells)
             for target, image in zip(states, images, strict=True)
         ]
         peaks, memories = self._search(windows, memories=[target.filters for target in states])
@@ -71,28 +67,33 @@ class SiamMcf(TorchTracker[Target]):
             target.filters = filters
         return list(map(self._move, states, images, peaks))
 
-    def _exemplar_filters(self, crops: torch.Tensor, numbers: torch.Tensor) -> tuple[torch.Tensor, Memory]:
-        filters = central(self.network(crops), self._filter_cells).unflatten(0, (len(numbers), -1)).contiguous()
-        recent = (filters[:, :1],) if self.settings.recent_weight else ()
-        return filters.flatten(1)[:, :1], (filters, *recent)
+    def _as_exemplar(self, features: torch.Tensor) -> torch.Tensor:
+        # Without the feature crop, an exemplar has no surroundings.
+        return centred(features) if self.settings.centre_exemplar and self.settings.feature_crop else features
+
+    def _exemplar_filters(self, crops: torch.Tensor, _: torch.Tensor) -> tuple[torch.Tensor, Memory]:
+        """A target's memory is its first filter and, if they are mixed, a recent one."""
+        filters = central(self._as_exemplar(self.network(crops)), self._filter_cells).contiguous()
+        return filters.flatten(1)[:, :1], (filters, filters) if self.settings.recent_weight else (filters,)
 
     def _find_peaks(
         self, crops: torch.Tensor, _: torch.Tensor, first: torch.Tensor, recent: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, Memory]:
-        instances = self.network(crops).unflatten(0, (len(first), -1))
-        # Every scale gets the same recent exemplar, so the first frame still decides the size.
+        instances, scales = self.network(crops), len(self._factors)
         filters = first if recent is None else first.lerp(recent, self.settings.recent_weight)
-        pairs = (side.expand(-1, 3, -1, -1, -1, -1).flatten(0, 1) for side in (instances, filters))
-        peaks = self._peaks(fused_prediction(next(pairs), next(pairs), self._gammas, self._beta).unflatten(0, (-1, 3)))
+        for_each_scale = filters[:, None].expand(-1, scales, *filters.shape[1:]).flatten(0, 1)
+        maps = fused_prediction(instances, for_each_scale, self._gammas, self._beta)
+        peaks = self._peaks(maps.unflatten(0, (-1, scales)))
         if recent is None:
             return peaks, ()
-        found = cells_around(instances[:, 0].flatten(1, 2), self._peaks.cells(peaks[:, 1]), self._filter_steps)
+        exemplars = self._as_exemplar(instances[::scales]).flatten(1, 2)
+        found = cells_around(exemplars, self._peaks.cells(peaks[:, 1]), self._filter_steps)
         return peaks, (first, recent.lerp(found.reshape(recent.shape), self.settings.recent_rate))
 
     def _move(self, target: Target, image: np.ndarray, peak: list[float]) -> Prediction:
         scale, position, score = peak
         box, factor, (height, width) = target.box, self._factors[int(scale)], image.shape[:2]
-        pixel = crop_span(box.w, box.h) / CROP_SIDE * (factor if self.settings.scales == "search" else 1)
+        pixel = crop_span(box.w, box.h) / CROP_SIDE * factor
         (x, y), (dx, dy) = box.centre, self._peaks.displacement(position)
         growth = 1 + self.settings.scale_rate * (factor - 1)
         is_too_large = growth > 1 and box.w > width and box.h > height

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -40,14 +41,10 @@ def test_the_published_network_follows_a_moving_target():
         assert tracker.update(images[index]).region.centre == pytest.approx(truth[index].centre, abs=2)
 
 
-@pytest.mark.parametrize("scales", ["search", "exemplar"])
 @pytest.mark.parametrize("zoom", [0.85, 1.15])
-def test_the_box_grows_and_shrinks_with_the_target(scales, zoom):
-    import cv2
-
+def test_the_box_grows_and_shrinks_with_the_target(tracker, zoom):
     (image, *_), (box, *_) = smoke("pillar")
     zoomed = cv2.warpAffine(image, cv2.getRotationMatrix2D(box.centre, 0, zoom), image.shape[1::-1])
-    tracker = SiamMcf("cpu", levels=(1, 2), scales=scales)
     tracker.init(image, box)
     assert np.sign(tracker.update(zoomed).region.w - box.w) == np.sign(zoom - 1)
 

@@ -20,12 +20,14 @@ from harness_dat import scale
 from harness_dat.architectures import layers_of
 from harness_dat.backbone import Vgg, load_weights
 from harness_dat.position import PositionFilters
-from harness_dat.recovery import WIDENING, Watch, sightings
+from harness_dat.recovery import WIDENING, Point, Sighting, Watch, sightings
 from harness_dat.selection import SHIPPED, Selection
 from harness_dat.settings import DatSettings, HcfSettings, OnlineSettings
 from harness_dat.target import CROP_SIDE, Target
 
 _UNCALIBRATED = ("none", "online")
+_NOWHERE = (10, 10)
+"""An offset, in windows, that no wide search reaches."""
 
 
 @dataclass
@@ -79,8 +81,7 @@ class Dat(TorchTracker[State]):
 
     def step(self, states: Sequence[State], images: Sequence[np.ndarray]) -> list[Prediction]:
         for state, image in zip(states, images, strict=True):
-            if state.watch.is_search_due:
-                self._recover(state, image)
+            state.target = state.watch.recover(state.target, image, self._look)
         targets = [state.target for state in states]
         windows = [Window(image, [target.window]) for target, image in zip(targets, images, strict=True)]
         rows, memories = self._next(windows, list(map(self._numbers, targets)), [target.memory for target in targets])
@@ -110,15 +111,17 @@ class Dat(TorchTracker[State]):
         return torch.cat([shift, height[:, None], steps], 1), (*learnt, *scale_learnt)
 
     def _sight(self, crops: torch.Tensor, numbers: torch.Tensor, *memory: torch.Tensor) -> tuple[torch.Tensor, Memory]:
-        maps, (extent, sigma, _) = self.network(crops)[: len(self.settings.chosen_layers)], numbers.split([2, 1, 1], 1)
-        return sightings(self._position.wide_response(maps, sigma, memory[: self._position.memory_size]), extent), ()
+        maps, (extent, sigma, ignored) = self.network(crops), numbers.split([2, 1, 2], 1)
+        layers, split = len(self.settings.chosen_layers), self._position.memory_size
+        return sightings(self._position.wide_response(maps[:layers], sigma, memory[:split]), extent, ignored), ()
 
     def _move(self, state: State, image: np.ndarray, row: list[float], memory: Memory) -> Prediction:
         (dx, dy, peak, *steps), settings = row, self.settings
         confidence = self._confidence(state.target, peak)
-        state.watch.observe(state.target, confidence, settings.doubt_below)
         target = state.target.shifted(dx, dy, image)
-        if steps:
+        if settings.doubt_below:
+            state.watch.observe(target, image, confidence, settings.doubt_below)
+        if steps and not state.watch.is_hidden(confidence):
             growth, widening = steps[0] * settings.scale_rate, steps[1] * settings.aspect_rate
             target = target.resized(scale.STEP**growth, scale.STEP**widening, image)
         state.target = replace(target, memory=memory, frames_seen=target.frames_seen + 1)
@@ -127,13 +130,13 @@ class Dat(TorchTracker[State]):
             Prediction(target.box) if settings.fusion == "peak" else Prediction(target.box, {"confidence": confidence})
         )
 
-    def _recover(self, state: State, image: np.ndarray) -> None:
-        """Look widely with the trusted filters, and go back to them if they find the target elsewhere."""
-        trusted = state.watch.trusted.at(*state.target.box.centre)
-        wide = Box.around(*trusted.box.centre, trusted.window.w * WIDENING, trusted.window.h * WIDENING)
-        ((dx, dy, *heights),), _ = self._wide([Window(image, [wide])], [self._numbers(trusted)], [trusted.memory])
-        if state.watch.finds_elsewhere(*(self._confidence(trusted, height) for height in heights)):
-            state.target = trusted.shifted(dx, dy, image)
+    def _look(self, target: Target, image: np.ndarray, ignored: Point | None) -> Sighting:
+        (x, y), (_, _, w, h) = target.box.centre, target.window
+        offset = ((ignored[0] - x) / w, (ignored[1] - y) / h) if ignored else _NOWHERE
+        window = Window(image, [Box.around(x, y, w * WIDENING, h * WIDENING)])
+        (row,), _ = self._wide([window], [(*target.extent, self._sigma(target), *offset)], [target.memory])
+        followed, found = (target.shifted(dx, dy, image).box.centre for dx, dy in (row[:2], row[2:4]))
+        return Sighting(followed, found, *(self._confidence(target, height) for height in row[4:]))
 
     def _confidence(self, target: Target, height: float) -> float:
         """A response's height as a share of the label's."""

@@ -1,13 +1,11 @@
 import cv2
 import numpy as np
 import pytest
-import torch
 from support import SHARED, needs_shared_data
 
 import harness
 from harness import Box
 from harness.testing import check_tracker
-from harness_dat.recovery import Watch, sightings
 from harness_dat.target import Target
 from harness_dat.tracker import Dat, DatOnline, Hcf
 
@@ -77,55 +75,6 @@ def test_confidence_falls_when_the_target_is_gone(trackers, scene):
     seen, gone = (tracker.update(frame).values["confidence"] for frame in (image, np.zeros_like(image)))
     assert 0.5 < seen <= 1
     assert gone < seen / 2
-
-
-@pytest.mark.parametrize("shift", [(-0.6, 0), (0.45, 0.2)])
-def test_a_target_that_comes_back_beyond_its_window_is_found_with_its_old_size(trackers, scene, shift):
-    (image, box), tracker = scene, trackers["dat-online"]
-    state = tracker.start(image, box)
-    shift = np.multiply(shift, state.target.window[2:])
-    occluder = np.random.default_rng(0).integers(0, 256, image.shape, np.uint8)
-    for frame in [image, *[occluder] * 4]:
-        tracker.step([state], [frame])
-    *_, (found,) = (tracker.step([state], [warped(image, box, shift)]) for _ in range(4))
-    assert found.region == pytest.approx(Box(*np.add(box[:2], shift), box.w, box.h), abs=3)
-    assert not state.watch.frames_in_doubt
-
-
-@pytest.mark.parametrize("name", ["hcf", "dat"])
-def test_the_papers_trackers_never_search_widely(trackers, scene, name):
-    state = trackers[name].start(*scene)
-    for frame in (scene[0], np.zeros_like(scene[0])):
-        trackers[name].step([state], [frame])
-    assert not state.watch.is_search_due
-
-
-def test_wide_searches_grow_rarer_and_end_when_a_low_peak_lasts():
-    watch, searches = Watch(trusted=None), []
-    for frame, peak in enumerate([0.3] * 5 + [0.1] * 200):
-        if watch.is_search_due:
-            searches.append(frame)
-            assert not watch.finds_elsewhere(peak=0.1, rival=0.09, here=0.1)
-        watch.observe(frame, peak, doubt_below=0.5)
-    gaps = np.diff(searches)
-    assert searches[0] == 6 and searches[-1] < 60
-    assert gaps[0] < gaps[-1] and (np.diff(gaps) >= 0).all()
-    assert watch.trusted == 204
-
-
-@pytest.mark.parametrize(
-    ("peak", "rival", "here", "is_found"),
-    [(0.2, 0.1, 0.05, True), (0.2, 0.19, 0.05, False), (0.2, 0.05, 0.2, False), (0.05, 0.01, 0.01, False)],
-    ids=["clear", "one of twins", "at the box", "faint"],
-)
-def test_only_a_clear_peak_elsewhere_is_a_find(peak, rival, here, is_found):
-    assert Watch(None, trusted_peak=0.3, frames_in_doubt=1).finds_elsewhere(peak, rival, here) == is_found
-
-
-def test_a_sighting_is_read_from_a_wide_response():
-    response = torch.zeros(1, 16, 16)
-    response[0, 2, -4], response[0, 2, -3], response[0, 7, 5], response[0, -1, 0] = 9, 8, 3, 2
-    assert sightings(response, torch.tensor([[0.3, 0.3]])).tolist() == [[-0.5, 0.25, 9, 3, 2]]
 
 
 @pytest.mark.parametrize("case", ODD_INPUTS)

@@ -64,6 +64,8 @@ class Stepper:
         count, graphed = len(windows), self.device.type == "cuda" and self.dtype == torch.float16
         size = next(size for size in _BATCH_SIZES if size >= count) if graphed else count
         if size not in self._batches:
+            if not graphed:  # a draining batch passes through every size, and only graphs are worth keeping
+                self._batches.clear()
             self._batches[size] = _Batch(self, size, len(windows[0].boxes), len(numbers[0]), memories[0])
         batch = self._batches[size]
         batch.load(windows, numbers, memories)

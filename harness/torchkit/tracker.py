@@ -24,7 +24,7 @@ class TorchTracker(BatchTracker[State]):
         ranges: Mapping[str, float] | None,
         device: str,
         precision: str,
-        tried_on_gpu: bool,
+        tried_on_gpu: bool = True,
     ) -> None:
         """`network` is made of `layers.Conv`, and is converted in place for the device and precision.
 

@@ -3,8 +3,6 @@
 import torch
 from torch.nn import functional
 
-from harness.torchkit.crops import sampling_grid
-
 
 def unit_length(features: torch.Tensor) -> torch.Tensor:
     """Each position's vector scaled to length 1, so that matching is by cosine."""
@@ -20,12 +18,6 @@ def central(features: torch.Tensor, cells: int) -> torch.Tensor:
     """The feature crop of section 3.2, which gives each level its own amount of context."""
     margin = (features.shape[-1] - cells) // 2
     return features[..., margin : margin + cells, margin : margin + cells]
-
-
-def cells_around(features: torch.Tensor, centres: torch.Tensor, steps: torch.Tensor) -> torch.Tensor:
-    """A filter cut from N x C x H x H features at N x 2 places (x, y), all in cells from the first."""
-    grid = sampling_grid((centres[..., None] + steps) * (2 / (features.shape[-1] - 1)) - 1)
-    return functional.grid_sample(features, grid, padding_mode="border", align_corners=True)
 
 
 def correlate(instances: torch.Tensor, filters: torch.Tensor) -> torch.Tensor:

@@ -18,19 +18,17 @@ class PeakFinder:
         self._penalties = torch.tensor([1, scale_penalty, scale_penalty], device=device)
 
     def __call__(self, maps: torch.Tensor) -> torch.Tensor:
-        """From N x 3 maps, the unchanged scale first, to rows of (scale index, flat position, peak)."""
+        """From N x (1 or 3) maps, the unchanged scale first, to rows of (scale index, flat position, peak)."""
         fine = (self._upsample @ maps @ self._upsample.T).flatten(2)
         lows, peaks = fine.aminmax(dim=2)
         # Heights are taken from the lowest score, since a penalty would reward negative ones.
-        scale = ((peaks - lows.amin(dim=1, keepdim=True)) * self._penalties).argmax(dim=1, keepdim=True)
+        scale = ((peaks - lows.amin(dim=1, keepdim=True)) * self._penalties[: maps.shape[1]]).argmax(
+            dim=1, keepdim=True
+        )
         chosen = fine.take_along_dim(scale[..., None], dim=1)[:, 0] - lows.gather(1, scale)
         shares = self._map_weight / chosen.sum(dim=1, keepdim=True).clamp(min=1e-6)
         position = torch.addcmul(self._window, chosen, shares).argmax(dim=1, keepdim=True)
         return torch.cat([scale, position, peaks.gather(1, scale)], dim=1)
-
-    def cells(self, positions: torch.Tensor) -> torch.Tensor:
-        """Flat positions as x and y on the prediction map."""
-        return torch.stack([positions % self.side, positions // self.side], dim=1) / STRIDE
 
     def displacement(self, position: float) -> tuple[int, int]:
         """In pixels of the crop, x first."""

@@ -13,7 +13,7 @@ def harness_trackers() -> list[harness.TrackerInfo]:
         harness.TrackerInfo(
             "siammcf-fast",
             _TRACKER,
-            "SiamMCF with one search crop, two levels and a recent exemplar",
+            "SiamMCF on two levels, with three scales every third frame",
             harness.parameters_of(FastSettings),
         ),
     ]

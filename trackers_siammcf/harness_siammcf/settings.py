@@ -12,7 +12,7 @@ WindowWeight = Annotated[float, Range(0.02, 0.5), "The share of the Hann window"
 ScaleStep = Annotated[float, Range(1.02, 1.1), "The ratio between neighbouring scales"]
 ScalePenalty = Annotated[float, Range(0.95, 1), "What the outer scales' peaks are multiplied by"]
 ScaleRate = Annotated[float, Range(0.2, 1), "How far the size moves to the winning scale"]
-RecentWeight = Annotated[float, Range(0, 0.6), "The share of a second exemplar, taken from recent frames"]
+ScaleInterval = Annotated[int, "Every so many frames are searched at three scales, the rest at one"]
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,13 @@ class Settings:
     levels: Levels = (1, 2, 3, 4)
     feature_crop: Annotated[bool, "Off: a 120 px exemplar, used whole"] = True
     residual: Annotated[bool, "Off: adapters of one convolution"] = True
-    centre_exemplar: Annotated[bool, "Subtract the exemplar's mean before the feature crop"] = True
+    centre: Annotated[bool, "Subtract each crop's mean from its features (with feature_crop)"] = True
     search_cells: SearchCells = 31
     window_weight: WindowWeight = 0.15
     scale_step: ScaleStep = 1.06
     scale_penalty: ScalePenalty = 0.995
     scale_rate: ScaleRate = 0.35
-    recent_weight: RecentWeight = 0.0
-    recent_rate: Annotated[float, Range(0.01, 0.5, log=True), "How fast that exemplar follows the target"] = 0.1
+    scale_interval: ScaleInterval = 1
     weights: Annotated[Path | None, "Heads made by `harness siammcf train`"] = None
     backbone_weights: Annotated[Path | None, "ResNet-50 as a safetensors file, for offline use"] = None
     precision: Literal["auto", "float32", "float16", "int8"] = "auto"
@@ -39,7 +38,9 @@ class Settings:
             raise UsageError("search_cells must be an odd number from 15 to 63.")
         if not 1 <= self.scale_step <= 2:
             raise UsageError("scale_step must be from 1 to 2.")
-        for name in ("window_weight", "scale_penalty", "scale_rate", "recent_weight", "recent_rate"):
+        if self.scale_interval < 1:
+            raise UsageError("scale_interval must be 1 or more.")
+        for name in ("window_weight", "scale_penalty", "scale_rate"):
             if not 0 <= getattr(self, name) <= 1:
                 raise UsageError(f"{name} must be from 0 to 1.")
 
@@ -47,6 +48,6 @@ class Settings:
 @dataclass(frozen=True)
 class FastSettings(Settings):
     levels: Levels = (2, 3)
-    search_cells: SearchCells = 21
-    window_weight: WindowWeight = 0.12
-    recent_weight: RecentWeight = 0.35
+    search_cells: SearchCells = 29
+    scale_rate: ScaleRate = 0.7
+    scale_interval: ScaleInterval = 3

@@ -15,7 +15,7 @@ from harness.torchkit.tracker import TorchTracker
 from harness_siammcf.backbone import load_backbone_weights, signature
 from harness_siammcf.geometry import CROP_SIDE, STRIDE, crop_box, crop_span, exemplar_cells
 from harness_siammcf.heads import SHIPPED, Heads
-from harness_siammcf.matching import cells_around, central, centred, fused_prediction
+from harness_siammcf.matching import central, centred, fused_prediction
 from harness_siammcf.network import Network
 from harness_siammcf.peaks import PeakFinder
 from harness_siammcf.settings import Settings
@@ -28,6 +28,7 @@ class Target:
     box: Box
     filters: Memory
     smallest_area: float
+    frames_seen: int = 0
 
 
 class SiamMcf(TorchTracker[Target]):
@@ -41,54 +42,48 @@ class SiamMcf(TorchTracker[Target]):
                 "`harness siammcf train --data DIR --backbone-weights FILE --out HEADS` and add weights=HEADS."
             )
         network = Network(backbone, heads, settings.levels)
-        digest, tried_on_gpu = weights.digest(backbone, heads.tensors), not settings.recent_weight
-        super().__init__(network, digest, heads.ranges, device, settings.precision, tried_on_gpu)
+        super().__init__(network, weights.digest(backbone, heads.tensors), heads.ranges, device, settings.precision)
 
         gammas, betas = zip(*map(heads.gamma_and_beta, settings.levels), strict=True)
         self._gammas, self._beta = torch.tensor(gammas, device=self.device), sum(betas) / len(betas)
-        self._factors = 1, 1 / settings.scale_step, settings.scale_step
+        self._factors: tuple[float, ...] = 1, 1 / settings.scale_step, settings.scale_step
         self._exemplar_cells, self._filter_cells = exemplar_cells(settings.feature_crop)
-        self._filter_steps = torch.arange(self._filter_cells, device=self.device) - self._filter_cells // 2
         self._peaks = PeakFinder(settings.search_cells, settings.window_weight, settings.scale_penalty, self.device)
         self._embed = self.stepper(self._exemplar_filters, self._exemplar_cells * STRIDE, pad_with_mean=True)
-        self._search = self.stepper(self._find_peaks, settings.search_cells * STRIDE, pad_with_mean=True)
+        self._searches = {
+            factors: self.stepper(self._find_peaks, settings.search_cells * STRIDE, pad_with_mean=True)
+            for factors in (self._factors, self._factors[:1])
+        }
 
     def start(self, image: np.ndarray, box: Box) -> Target:
         _, (filters,) = self._embed([_window(image, box, [1], self._exemplar_cells)])
         return Target(box, filters, min(box.w * box.h, SMALLEST_SIDE**2))
 
     def step(self, states: Sequence[Target], images: Sequence[np.ndarray]) -> list[Prediction]:
-        windows = [
-            _window(image, target.box, self._factors, self.settings.search_cells)
-            for target, image in zip(states, images, strict=True)
-        ]
-        peaks, memories = self._search(windows, memories=[target.filters for target in states])
-        for target, filters in zip(states, memories, strict=True):
-            target.filters = filters
-        return list(map(self._move, states, images, peaks))
+        peaks: dict[int, list[float]] = {}
+        for factors, search in self._searches.items():
+            due = [i for i, target in enumerate(states) if self._factors_for(target) == factors]
+            windows = [_window(images[i], states[i].box, factors, self.settings.search_cells) for i in due]
+            rows, _ = search(windows, memories=[states[i].filters for i in due])
+            peaks.update(zip(due, rows, strict=True))
+        return [self._move(target, images[i], peaks[i]) for i, target in enumerate(states)]
 
-    def _as_exemplar(self, features: torch.Tensor) -> torch.Tensor:
+    def _factors_for(self, target: Target) -> tuple[float, ...]:
+        return self._factors[:1] if target.frames_seen % self.settings.scale_interval else self._factors
+
+    def _features(self, crops: torch.Tensor) -> torch.Tensor:
+        features = self.network(crops)
         # Without the feature crop, an exemplar has no surroundings.
-        return centred(features) if self.settings.centre_exemplar and self.settings.feature_crop else features
+        return centred(features) if self.settings.centre and self.settings.feature_crop else features
 
     def _exemplar_filters(self, crops: torch.Tensor, _: torch.Tensor) -> tuple[torch.Tensor, Memory]:
-        """A target's memory is its first filter and, if they are mixed, a recent one."""
-        filters = central(self._as_exemplar(self.network(crops)), self._filter_cells).contiguous()
-        return filters.flatten(1)[:, :1], (filters, filters) if self.settings.recent_weight else (filters,)
+        filters = central(self._features(crops), self._filter_cells).contiguous()
+        return filters.flatten(1)[:, :1], (filters,)
 
-    def _find_peaks(
-        self, crops: torch.Tensor, _: torch.Tensor, first: torch.Tensor, recent: torch.Tensor | None = None
-    ) -> tuple[torch.Tensor, Memory]:
-        instances, scales = self.network(crops), len(self._factors)
-        filters = first if recent is None else first.lerp(recent, self.settings.recent_weight)
-        for_each_scale = filters[:, None].expand(-1, scales, *filters.shape[1:]).flatten(0, 1)
-        maps = fused_prediction(instances, for_each_scale, self._gammas, self._beta)
-        peaks = self._peaks(maps.unflatten(0, (-1, scales)))
-        if recent is None:
-            return peaks, ()
-        exemplars = self._as_exemplar(instances[::scales]).flatten(1, 2)
-        found = cells_around(exemplars, self._peaks.cells(peaks[:, 1]), self._filter_steps)
-        return peaks, (first, recent.lerp(found.reshape(recent.shape), self.settings.recent_rate))
+    def _find_peaks(self, crops: torch.Tensor, _: torch.Tensor, filters: torch.Tensor) -> tuple[torch.Tensor, Memory]:
+        for_each_crop = filters[:, None].expand(-1, len(crops) // len(filters), *filters.shape[1:]).flatten(0, 1)
+        maps = fused_prediction(self._features(crops), for_each_crop, self._gammas, self._beta)
+        return self._peaks(maps.unflatten(0, (len(filters), -1))), ()
 
     def _move(self, target: Target, image: np.ndarray, peak: list[float]) -> Prediction:
         scale, position, score = peak
@@ -101,6 +96,7 @@ class SiamMcf(TorchTracker[Target]):
             growth = 1
         x, y = min(max(x + dx * pixel, 0), width), min(max(y + dy * pixel, 0), height)
         target.box = Box.around(x, y, box.w * growth, box.h * growth)
+        target.frames_seen += 1
         return Prediction(target.box, {"confidence": score})
 
 

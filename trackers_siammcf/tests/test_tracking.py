@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import harness
 from harness.testing import check_tracker
 from harness_siammcf.backbone import load_backbone_weights
 from harness_siammcf.heads import SHIPPED
+from harness_siammcf.settings import FastSettings
 from harness_siammcf.tracker import SiamMcf
 
 ODD_INPUTS = {
@@ -69,6 +72,22 @@ def test_a_batch_agrees_with_single_float32_streams(device):
     for (images, truth), answer in zip(videos, together, strict=True):
         single.init(images[0], truth[0])
         assert answer.region.centre == pytest.approx(single.update(images[2]).region.centre, abs=1.5)
+
+
+def test_a_batch_searches_each_targets_scales_on_its_own_frames():
+    tracker, (images, truth) = SiamMcf("cpu", levels=(1, 2), scale_interval=2), smoke("pillar")
+    zoomed = cv2.warpAffine(images[0], cv2.getRotationMatrix2D(truth[0].centre, 0, 1.15), images[0].shape[1::-1])
+    fresh, older = (tracker.start(images[0], truth[0]) for _ in range(2))
+    tracker.step([older], [images[0]])
+    width = older.box.w
+    kept, grown = tracker.step([older, fresh], [zoomed] * 2)
+    assert kept.region.w == width and grown.region.w > truth[0].w
+
+
+def test_blank_frames_do_not_draw_the_box_to_the_edge_of_its_search():
+    tracker, (images, truth) = SiamMcf("cpu", **asdict(FastSettings())), smoke("pillar")
+    tracker.init(images[0], truth[0])
+    assert tracker.update(np.zeros_like(images[0])).region.centre == pytest.approx(truth[0].centre, abs=truth[0].w / 2)
 
 
 def test_an_ablation_that_needs_other_heads_says_how_to_train_them():

@@ -1,5 +1,6 @@
 """`harness trax`."""
 
+import secrets
 import shlex
 import subprocess
 import sys
@@ -26,7 +27,9 @@ def serve(tracker: str, device: str) -> None:
     from harness.execution.spec import TrackerSpec
     from harness_trax import server
 
-    with server.connection() as (requests, replies), opened(TrackerSpec.parse(tracker), device) as ready:
+    # The toolkit starts a process for each repetition, so one seed would make them all the same run.
+    seed = secrets.randbits(32)
+    with server.connection() as (requests, replies), opened(TrackerSpec.parse(tracker), device, seed) as ready:
         server.serve(ready, tracker, requests, replies)
 
 

@@ -173,6 +173,19 @@ def test_a_served_tracker_gets_its_frames_paths_and_is_closed():
     assert done.stderr.splitlines() == ["read 1.png", "closed"]
 
 
+def test_each_serving_of_a_stochastic_tracker_draws_other_numbers():
+    Path("dice.py").write_text(
+        "import random, harness\n"
+        "class Dice(harness.Tracker):\n"
+        "    def init(self, image, box): print(random.random())\n"
+        "    def update(self, image): ...\n"
+    )
+    cv2.imwrite("1.png", IMAGE)
+    requests = '@@TRAX:initialize "1,1,4,4"\n@@TRAX:frame "file://1.png"\n@@TRAX:quit\n'
+    first, second = (float(cli("trax", "serve", "--tracker", "dice.py:Dice", input=requests).stderr) for _ in range(2))
+    assert first != second
+
+
 @pytest.mark.parametrize("socket", ["false", "true"])
 def test_a_served_tracker_gives_the_boxes_that_it_gives_directly(socket):
     section = cli("trax", "ini", "--tracker", "ncc:rate=0.25").stdout

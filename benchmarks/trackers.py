@@ -21,6 +21,7 @@ import numpy as np
 import torch
 
 import harness
+from benchmarks import timing
 from harness.datasets.benchmark import read_table
 from harness.datasets.region_files import format_regions
 from harness.execution.loading import load_tracker
@@ -55,10 +56,8 @@ def whole_run(tracker: str, dataset: str, data: Path, device: str) -> tuple[floa
     """The command's seconds, start-up included, and its report."""
     with tempfile.TemporaryDirectory() as workspace:
         options = {"tracker": tracker, "dataset": dataset, "data": data, "device": device, "workspace": workspace}
-        command = [sys.executable, "-m", "harness", "run", *(f"--{key}={value}" for key, value in options.items())]
-        began = time.perf_counter()
-        subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
-        return time.perf_counter() - began, harness.report(workspace=workspace, json=True, breakdown=True)[0]
+        spent = timing.seconds([*timing.HARNESS, "run", *(f"--{key}={value}" for key, value in options.items())])
+        return spent, harness.report(workspace=workspace, json=True, breakdown=True)[0]
 
 
 def videos(otb: Path) -> Iterator[Video]:

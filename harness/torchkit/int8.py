@@ -1,5 +1,6 @@
 """Eight-bit convolutions on x86 CPUs, through oneDNN."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
@@ -15,6 +16,11 @@ _LARGEST_INPUT = 2.65
 
 
 @torch.inference_mode()
+def range_of(peaks: Iterable[float]) -> float:
+    """A layer's range, from its largest magnitude in each batch."""
+    return max(statistics.median_low(peaks), 1e-3)
+
+
 def measure_ranges(network: nn.Module, batches: Iterable[torch.Tensor]) -> dict[str, float]:
     """How large each `Conv`'s output gets: the median over the batches of its largest magnitude."""
     peaks = defaultdict(list)
@@ -27,7 +33,7 @@ def measure_ranges(network: nn.Module, batches: Iterable[torch.Tensor]) -> dict[
         network(batch)
     for hook in hooks:
         hook.remove()
-    return {name: max(float(torch.stack(values).median()), 1e-3) for name, values in peaks.items()}
+    return {name: range_of(map(float, values)) for name, values in peaks.items()}
 
 
 def quantise(network: nn.Module, ranges: Mapping[str, float]) -> None:

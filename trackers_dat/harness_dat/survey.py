@@ -1,6 +1,5 @@
 """Runs the backbone on a dataset's targets, cut as the tracker cuts them, and measures every channel."""
 
-import statistics
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import torch
 from harness import HarnessError
 from harness.datasets.dataset import Dataset
 from harness.progress_bar import with_progress
-from harness.torchkit import weights
+from harness.torchkit import int8, weights
 from harness.torchkit.crops import Cropper, Window
 from harness.torchkit.device import choose_device
 from harness_dat.activations import (
@@ -107,7 +106,7 @@ def survey(
         f"{count} frames of {len(names)} sequences of {dataset.benchmark.name}",
         network,
         first,
-        {layer: max(statistics.median_low(peaks[layer]), 1e-3) for layer in layers},
+        {layer: int8.range_of(peaks[layer]) for layer in layers},
         {layer: by_example(zeros[layer]) for layer in layers},
         {layer: average_activation_ratio(by_example(ratios[layer])) for layer in layers},
     )

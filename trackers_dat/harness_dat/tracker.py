@@ -125,10 +125,9 @@ class Dat(TorchTracker[State]):
             growth, widening = steps[0] * settings.scale_rate, steps[1] * settings.aspect_rate
             target = target.resized(scale.STEP**growth, scale.STEP**widening, image)
         state.target = replace(target, memory=memory, frames_seen=target.frames_seen + 1)
-        # With `peak` fusion the height is near 1 whatever is in the window.
-        return (
-            Prediction(target.box) if settings.fusion == "peak" else Prediction(target.box, {"confidence": confidence})
-        )
+        if settings.fusion == "peak":  # the peak is then near 1 whatever is in the window
+            return Prediction(target.box)
+        return Prediction(target.box, {"confidence": confidence})
 
     def _look(self, target: Target, image: np.ndarray, ignored: Point | None) -> Sighting:
         (x, y), (_, _, w, h) = target.box.centre, target.window

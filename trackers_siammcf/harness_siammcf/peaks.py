@@ -22,9 +22,8 @@ class PeakFinder:
         fine = (self._upsample @ maps @ self._upsample.T).flatten(2)
         lows, peaks = fine.aminmax(dim=2)
         # Heights are taken from the lowest score, since a penalty would reward negative ones.
-        scale = ((peaks - lows.amin(dim=1, keepdim=True)) * self._penalties[: maps.shape[1]]).argmax(
-            dim=1, keepdim=True
-        )
+        heights = peaks - lows.amin(dim=1, keepdim=True)
+        scale = (heights * self._penalties[: maps.shape[1]]).argmax(dim=1, keepdim=True)
         chosen = fine.take_along_dim(scale[..., None], dim=1)[:, 0] - lows.gather(1, scale)
         shares = self._map_weight / chosen.sum(dim=1, keepdim=True).clamp(min=1e-6)
         position = torch.addcmul(self._window, chosen, shares).argmax(dim=1, keepdim=True)

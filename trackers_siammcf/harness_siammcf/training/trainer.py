@@ -1,7 +1,6 @@
 """Equation 6: momentum SGD on the sum of the levels' losses, in mixed precision where it is quick."""
 
 import os
-import statistics
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
@@ -79,7 +78,7 @@ class Trainer:
             crops = self._normalised(batch.instance, torch.float32).split(1)
             ranges = [int8.measure_ranges(network, [crop]) for crop in crops]
             largest.append({name: max(one[name] for one in ranges) for name in ranges[0]})
-        return {name: statistics.median_low(one[name] for one in largest) for name in largest[0]}
+        return {name: int8.range_of(one[name] for one in largest) for name in largest[0]}
 
     def _maps(self, batch: Pair) -> list[torch.Tensor]:
         exemplars, instances = self._features(batch.exemplar), self._features(batch.instance)

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import registry
 from harness.arguments import one_or_many, sequence_names
 from harness.errors import UsageError
-from harness.execution.loading import load_tracker
+from harness.execution.direct import opened
 from harness.execution.spec import TrackerSpec
 from harness.results.dataset_copies import download_copy, find_dataset, own_copy, remember_copy
 from harness.results.workspace import Workspace
@@ -29,8 +29,8 @@ def fetch(
         raise UsageError("Say what to fetch: --dataset NAME or --tracker SPEC.")
     benchmark = registry.find("dataset", dataset) if dataset else None
     for spec in specs:
-        load_tracker(spec, "cpu")  # a tracker fetches its weights as it loads
-        log.info("%s is ready.", spec.text)
+        with opened(spec, "cpu"):  # a tracker fetches its weights as it loads
+            log.info("%s is ready.", spec.text)
     if benchmark is None:
         return None
     store, wanted = Workspace(workspace), sequence_names(sequences)

@@ -27,6 +27,7 @@ from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT
 @click.option("--load-timeout", type=float, default=LOAD_TIMEOUT, show_default=True, help="Seconds to load.")
 @click.option("--shard", metavar="I/N", help="Run the Ith of N shares, from 1, as one job of an array.")
 @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler's address or scheduler file.")
+@click.option("--force", is_flag=True, help="Run again, whatever is stored. The earlier results stay, superseded.")
 @options.workspace
 def command(**arguments: Any) -> None:
     """Run trackers on a dataset, continuing where the same run left off."""

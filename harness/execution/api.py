@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from harness import registry
 from harness.arguments import check_label, checked_device, sequence_names
@@ -16,11 +17,12 @@ from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT, Executor, Or
 from harness.execution.spec import TrackerSpec
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
+from harness.tracker import Tracker
 from harness.wording import listed
 
 log = logging.getLogger(__name__)
 
-TrackerLike = str | type | TrackerSpec
+TrackerLike = str | type | Tracker | TrackerSpec
 
 
 def run(
@@ -42,11 +44,12 @@ def run(
     load_timeout: float | None = None,
     shard: str | None = None,
     cluster: str | None = None,
+    force: bool = False,
     workspace: str | Path | None = None,
 ) -> list[ResultSet]:
     """Do what `harness run` does, and return each tracker's result set.
 
-    A tracker is a SPEC or a class. If anything failed, `HarnessError` is raised once the rest is done.
+    A tracker is a SPEC, a class or an instance. If anything failed, `HarnessError` is raised once the rest is done.
     """
     _check_least(max_frames=(max_frames, 2), repetitions=(repetitions, 1), workers=(workers, 0))
     _check_least(threads=(threads, 1), batch=(batch, 1), timeout=(timeout, 0.001), load_timeout=(load_timeout, 0.001))
@@ -60,11 +63,11 @@ def run(
               load_timeout or LOAD_TIMEOUT, cluster)
         for spec in specs
     ]  # fmt: skip
-    executor_class = _executor_class(workers, cluster)
+    _check_cluster(workers, cluster)
 
     with ExitStack() as stack:
         # The first tracker loads while NumPy is imported here and the dataset is checked.
-        first: Executor | None = stack.enter_context(executor_class(orders[0]))
+        first: Executor | None = stack.enter_context(_executor_for(orders[0]))
         from harness.execution.plan import Plan
         from harness.execution.session import Session
         from harness.results.dataset_copies import find_dataset
@@ -73,7 +76,7 @@ def run(
         if chosen.is_timed:
             stack.close()
             orders = [_as_one_stream(order, chosen.name) for order in orders]
-            first = stack.enter_context(executor_class(orders[0]))
+            first = stack.enter_context(_executor_for(orders[0]))
         copy = find_dataset(store, benchmark.name, data, sequences=wanted, download=True, remember=True)
         plan = Plan(copy, chosen, max_frames, repetitions, seed)
         plan.check(copy.select(wanted))
@@ -83,10 +86,9 @@ def run(
         sets = []
         errors = [HarnessError(f"{listed(list(plan.problems))} could not be run.")] if plan.problems else []
         for order in orders:
-            session = Session(name or order.spec.text, plan, store)
+            session = Session(name or order.spec.text, plan, store, force)
             try:
-                with first or executor_class(order) as executor:
-                    sets.append(session.run(executor, plan.share(*own_shard)))
+                sets.append(session.run(first or _executor_for(order), _executor_for, plan.share(*own_shard)))
             except HarnessError as error:
                 errors.append(error)
                 if order is not orders[-1]:
@@ -115,10 +117,11 @@ def _check_least(**limits: tuple[float | None, float]) -> None:
 
 
 def _specs(tracker: TrackerLike | Iterable[TrackerLike], name: str | None) -> list[TrackerSpec]:
-    given = tracker if isinstance(tracker, Iterable) and not isinstance(tracker, str) else [tracker]
+    is_one = isinstance(tracker, str) or not isinstance(tracker, Iterable) or hasattr(tracker, "init")
+    given: Any = [tracker] if is_one else tracker
     specs: dict[str, TrackerSpec] = {}
     for spec in (TrackerSpec.of(item).checked() for item in given):
-        if specs.setdefault(spec.text, spec).code != spec.code:
+        if specs.setdefault(spec.text, spec).given_digest != spec.given_digest:
             raise UsageError(f"Two trackers are called {spec.text}. Run each by itself, with a name.")
     if not specs:
         raise UsageError("Name a tracker.")
@@ -135,11 +138,17 @@ def _parse_shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _executor_class(workers: int | None, cluster: str | None) -> type[Executor]:
-    if not cluster:
-        return registry.find("executor", "in-process" if workers == 0 else "local")
-    if workers is not None:
+def _check_cluster(workers: int | None, cluster: str | None) -> None:
+    if cluster and workers is not None:
         raise UsageError("--workers does not go with --cluster: each thread of a Dask worker runs one tracker.")
-    if all(executor.name != "dask" for executor in registry.described("executor")):
+    if cluster and all(executor.name != "dask" for executor in registry.described("executor")):
         raise UsageError("--cluster needs the plugin in plugins/dask. Install it here and on every node.")
-    return registry.find("executor", "dask")
+
+
+def _executor_for(order: Order) -> Executor:
+    given = order.spec.given
+    if given and not order.cluster and order.workers != 0 and not given.can_fork(order.threads):
+        log.info("%s runs in this process, whose GPU or threads a worker could not share.", order.spec.text)
+        order = replace(order, workers=0)
+    name = "dask" if order.cluster else "in-process" if order.workers == 0 else "local"
+    return registry.find("executor", name)(order)

@@ -12,10 +12,11 @@ from harness.datasets.frames import Frames
 from harness.errors import HarnessError
 from harness.execution.driver import first_region
 from harness.execution.executor import one_line
+from harness.execution.guest import as_guest
 from harness.execution.loading import load_tracker
 from harness.execution.spec import TrackerSpec
 from harness.geometry.shapes import Region, as_region
-from harness.tracker import Prediction, Tracker
+from harness.tracker import Prediction
 
 Step = tuple[np.ndarray, Prediction]
 
@@ -34,14 +35,15 @@ def contained(complaint: str) -> Iterator[None]:
 
 @contextmanager
 def opened(spec: TrackerSpec, device: str, seed: int = 0) -> Iterator[Any]:
-    with contained(f"{spec.text} cannot be loaded"):
-        tracker = load_tracker(spec, checked_device(device).split(",")[0], seed).tracker
-    try:
-        yield tracker
-    finally:
-        if isinstance(tracker, Tracker):
-            with contained(f"{spec.text} failed to close"):
-                tracker.close()
+    with as_guest(spec) as own:
+        with contained(f"{spec.text} cannot be loaded"):
+            loaded = load_tracker(own, checked_device(device).split(",")[0], seed)
+        try:
+            yield loaded.tracker
+        finally:
+            if loaded.can_close:
+                with contained(f"{spec.text} failed to close"):
+                    loaded.tracker.close()
 
 
 def follow(tracker: Any, frames: Frames, region: Region) -> Iterator[Step]:

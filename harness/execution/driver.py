@@ -1,86 +1,86 @@
-"""The one runner: drives jobs against a tracker, several side by side if it can batch."""
+"""Makes the calls of runs on a tracker, for several side by side if it can batch."""
 
-import logging
+import mmap
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.execution.executor import Outcome, Progress, one_line
-from harness.execution.fresh_state import remember_state
-from harness.execution.job import Job, Reply
+from harness.execution.evidence.reads import Reads
+from harness.execution.evidence.watch import OWN_THREADS
+from harness.execution.job import Reply, Run, Tracked
+from harness.execution.loading import LoadedTracker
 from harness.execution.supply import BadFrame, FrameSupply
 from harness.geometry.shapes import Polygon, Region, as_region
 from harness.protocols.protocol import Answer, Init
-from harness.tracker import BatchTracker, Prediction, Tracker
-
-log = logging.getLogger(__name__)
+from harness.tracker import BatchTracker, Prediction
 
 WARM_UP_CALLS = 2
-"""The first updates at each batch width compile, tune and allocate, so their times are not kept."""
+"""A process's first updates at each batch width compile, tune and allocate, so their times are not kept."""
+SERVED, IN_CALL = 0, 1
+
+
+def new_tally() -> memoryview:
+    """How many frames are `SERVED` and `IN_CALL`, in memory that a forked process shares."""
+    return memoryview(mmap.mmap(-1, 16)).cast("q")
+
+
+class Ending(NamedTuple):
+    """How one run ended."""
+
+    sequence: str
+    tracked: Tracked | str
+    """Or the error, in one line."""
+    reads: Reads
 
 
 class _Stream:
-    """A job that is under way."""
+    """A run that is under way."""
 
-    def __init__(self, job: Job, deterministic: bool, pool: ThreadPoolExecutor | None) -> None:
-        starts = job.starts(deterministic)
-        self.job = job
-        self.conversation = job.converse(starts)
+    def __init__(self, run: Run, pool: ThreadPoolExecutor | None) -> None:
+        self.job = run.job
+        self.conversation = run.converse()
         self.request = next(self.conversation)
-        self.supply = FrameSupply(job.frames, len(job.sequence), pool)
+        self.supply = FrameSupply(run.job.frames, len(run.job.sequence), pool)
         self.supply.prepare(self.request.frame)
         self.state: Any = None
         self.image: np.ndarray
         self.decoding_seconds = 0.0
-        self.served, self.planned = 0, sum(len(start.frames) for start in starts)
 
 
 class Driver:
-    """Takes jobs from `waiting` as it has room. What the tracker raises is not caught."""
+    """What the tracker raises is not caught."""
 
-    def __init__(self, tracker: Any, watch: AbstractContextManager[Any] | None = None) -> None:
-        """`watch` is entered for each call of the tracker."""
-        self.tracker = tracker
-        self.is_batch_tracker = isinstance(tracker, BatchTracker)
-        self.width = tracker.batch_size if self.is_batch_tracker else 1
-        self.waiting: deque[Job] = deque()
+    def __init__(self, loaded: LoadedTracker, tally: memoryview | None = None) -> None:
+        self.loaded = loaded
+        self.is_batch_tracker = isinstance(loaded.tracker, BatchTracker)
+        self.tally = tally or new_tally()
         self.streams: list[_Stream] = []
-        self.frames_served = 0
-        self.frames_in_call = 0
-        """How many frames the tracker is working on at this moment."""
-        self._watch = watch or nullcontext()
         self._calls_by_width: Counter[int] = Counter()
         self._threads = 0
         self._pool: ThreadPoolExecutor | None = None
-        # A batch tracker keeps each target in a state object, and one with `close` holds resources of its own.
-        manages_itself = self.is_batch_tracker or getattr(type(tracker), "close", Tracker.close) is not Tracker.close
-        self._restore_state = (lambda: None) if manages_itself else remember_state(tracker)
+
+    @property
+    def tracker(self) -> Any:
+        return self.loaded.tracker
 
     def decode_with(self, threads: int) -> None:
         """With none, each frame is decoded between calls, which keeps it out of the tracker's time."""
-        if threads and self._pool is None:
-            self._threads, self._pool = threads, ThreadPoolExecutor(threads, "decode")
+        if threads != self._threads and not self.streams:
+            if self._pool:
+                self._pool.shutdown(cancel_futures=True)
+            self._threads, self._pool = threads, ThreadPoolExecutor(threads, OWN_THREADS) if threads else None
 
-    @property
-    def is_idle(self) -> bool:
-        return not (self.streams or self.waiting)
+    def add(self, run: Run) -> None:
+        if not self.streams:
+            self.loaded.watch.begin_run(run.job.data)
+        self.streams.append(_Stream(run, self._pool))
 
-    def progress(self) -> Progress:
-        shares = (len(stream.job.sequence) * stream.served / stream.planned for stream in tuple(self.streams))
-        return Progress(self.frames_served, sum(shares))
-
-    def advance(self) -> Iterator[Outcome]:
-        """Initialise one stream or update all, and yield the outcome of each job that ends by it."""
-        while self.waiting and len(self.streams) < self.width:
-            self._restore_state()
-            self.streams.append(
-                _Stream(self.waiting.popleft(), getattr(self.tracker, "deterministic", False), self._pool)
-            )
+    def advance(self) -> Iterator[Ending]:
+        """Initialise one stream or update all, and yield the ending of each run that ends by it."""
         starting = next((stream for stream in self.streams if isinstance(stream.request, Init)), None)
         served = []
         for stream in [starting] if starting else list(self.streams):
@@ -91,27 +91,21 @@ class Driver:
                 served.append(stream)
             except BadFrame as error:
                 self.streams.remove(stream)
-                yield Outcome(stream.job.name, error=str(error))
+                yield Ending(stream.job.name, str(error), {})
         if not served:
             return
         replies = [self._initialise(starting)] if starting else self._update(served)
         for stream, reply in zip(served, replies, strict=True):
-            stream.served += 1
             try:
                 stream.request = stream.conversation.send(reply)
             except StopIteration as stop:
                 self.streams.remove(stream)
-                yield Outcome(stream.job.name, stop.value)
+                yield Ending(stream.job.name, stop.value, self.loaded.watch.take())
 
     def close(self) -> None:
-        """The boxes are stored by now, so a tracker that fails to close fails no run."""
         if self._pool:
             self._pool.shutdown(wait=False, cancel_futures=True)
-        try:
-            if isinstance(self.tracker, Tracker):
-                self.tracker.close()
-        except (Exception, SystemExit) as error:
-            log.warning("%s failed to close: %s", type(self.tracker).__name__, one_line(error))
+        self.loaded.close()
 
     def _initialise(self, stream: _Stream) -> Reply:
         assert isinstance(stream.request, Init)
@@ -143,15 +137,16 @@ class Driver:
 
     def _call(self, streams: Iterable[_Stream], method: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
         first, *others = streams
+        watch, tally = self.loaded.watch, self.tally
         if getattr(self.tracker, "needs_paths", False):
-            self.tracker.frame_path = None if others else first.job.frames.path(first.request.frame)
-        self.frames_in_call = 1 + len(others)
-        with self._watch:
+            watch.frame = self.tracker.frame_path = None if others else first.job.frames.path(first.request.frame)
+        tally[IN_CALL] = 1 + len(others)
+        with watch:
             began = time.perf_counter()
             result = method(*arguments)
             seconds = time.perf_counter() - began
-        self.frames_served += self.frames_in_call
-        self.frames_in_call = 0
+        tally[SERVED] += tally[IN_CALL]
+        tally[IN_CALL] = 0
         return result, seconds
 
 

@@ -8,10 +8,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from harness.errors import HarnessError
+from harness.results.identity import differences
 
 if TYPE_CHECKING:
+    from harness.execution.evidence.reads import Reads, Surroundings
     from harness.execution.job import Job
     from harness.execution.spec import TrackerSpec
+    from harness.results.evidence import Step
+    from harness.results.identity import Identity
     from harness.results.trajectory import Trajectory
 
 FRAME_TIMEOUT = 600.0
@@ -31,6 +35,8 @@ class Order:
     timeout: float = FRAME_TIMEOUT
     load_timeout: float = LOAD_TIMEOUT
     cluster: str | None = None
+    reloads: Profile | None = None
+    """For a tracker that is loaded in a new process for each run: what it must then be."""
 
     @property
     def devices(self) -> list[str]:
@@ -41,10 +47,10 @@ class Order:
 class Profile:
     """What is known of a tracker once it is loaded."""
 
-    identity: dict[str, Any]
-    inputs: dict[str, str | None]
-    home: str
-    """The folder of the tracker's file or package."""
+    identity: Identity
+    reads: Reads
+    """While it was built."""
+    surroundings: Surroundings
     provenance: dict[str, Any]
     deterministic: bool
     batch_size: int
@@ -52,12 +58,12 @@ class Profile:
     """How many GPUs the tracker could be told to use."""
     memory: int
     """Bytes that the process holds."""
+    is_copied: bool = False
+    """Its runs start from copies, which leave out whatever compiled code and libraries remember."""
 
     def check_same(self, other: Profile) -> None:
         """Results of two workers belong together only if both loaded the same tracker."""
-        if changed := [
-            key for key in self.identity | other.identity if self.identity.get(key) != other.identity.get(key)
-        ]:
+        if changed := differences(self.identity.stored(), other.identity.stored()):
             raise HarnessError(f"Two workers loaded different trackers, in {', '.join(changed)}. Run again.")
 
 
@@ -71,8 +77,10 @@ class Outcome:
     """One line."""
     output: str = ""
     """What the tracker printed, and its traceback."""
-    inputs: dict[str, str | None] = field(default_factory=dict)
-    """As `Manifest.inputs`: the files that the tracker has opened since the last outcome."""
+    reads: Reads = field(default_factory=dict)
+    opening: list[Step] = field(default_factory=list)
+    frames: tuple[str, str] = ("", "")
+    """The `FramesDigest` of what it was given."""
     provenance: dict[str, Any] = field(default_factory=dict)
     efo_unit: float | None = None
     """Of the machine that ran the job, if that is not this one."""
@@ -80,7 +88,7 @@ class Outcome:
 
 class Progress(NamedTuple):
     frames: int
-    """Served so far."""
+    """Served for these jobs so far."""
     underway: float
     """How much of the unfinished jobs is done, in frames of their sequences."""
 
@@ -109,6 +117,9 @@ class Executor(ABC):
 
         There are at most `count`. A failure of the tracker is an outcome and not an exception.
         """
+
+    def renew(self) -> None:  # noqa: B027
+        """If it can be done, let the next job be the first of a process that has loaded the tracker anew."""
 
     @abstractmethod
     def close(self) -> None:

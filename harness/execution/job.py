@@ -1,7 +1,7 @@
 """A job: all the runs of one tracker through one sequence."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,10 +14,13 @@ from harness.execution.columns import DECODING_COLUMN, UNIT_COLUMN
 from harness.execution.seeding import seed_everything
 from harness.geometry.overlap import overlap
 from harness.geometry.regions import Regions
-from harness.protocols.protocol import Answer, Init, Protocol, Start, Update
+from harness.geometry.shapes import region_from_numbers
+from harness.protocols.protocol import Answer, Init, Protocol, Start, Steps, Update
+from harness.results.evidence import Step
 from harness.results.trajectory import Trajectory
 
 AGREEING_RUNS = 3
+OPENING_CALLS = 10
 
 
 class Reply(NamedTuple):
@@ -27,7 +30,13 @@ class Reply(NamedTuple):
     is_warm_up: bool = False
 
 
-Conversation = Generator[Init | Update, Reply, list[Trajectory]]
+class Tracked(NamedTuple):
+    opening: list[Step]
+    trajectory: Trajectory | None = None
+    """None for a replay."""
+
+
+Conversation = Generator[Init | Update, Reply, Tracked]
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,11 @@ class Job:
     rules: Rules
     repetitions: int | None
     seed: int
+    data: str | None = None
+    """The dataset's folder."""
+    most_runs: int | None = None
+    replay: tuple[Step, ...] | None = None
+    """Make only the calls of this opening, or if it is empty the protocol's first ones."""
 
     @property
     def name(self) -> str:
@@ -46,27 +60,33 @@ class Job:
     def starts(self, deterministic: bool) -> list[Start]:
         starts = self.protocol.starts(self.sequence)
         if starts[0].key is None:
-            return starts * (self.repetitions or (1 if deterministic else self.protocol.max_repetitions))
-        return starts
+            starts = starts * (self.repetitions or (1 if deterministic else self.protocol.max_repetitions))
+        return starts[: self.most_runs]
 
-    def converse(self, starts: list[Start]) -> Conversation:
-        """Yield every request of every run, and return the trajectories."""
-        runs: list[Trajectory] = []
+    def runs(self, starts: list[Start], done: list[Trajectory]) -> Iterator["Run"]:
+        """The taker adds each run's trajectory to `done` before it takes the next."""
         for number, start in enumerate(starts, 1):
-            key = start.key or f"{number:03d}"
-            seed_everything(self.seed, self.name, key)
-            runs.append((yield from self._record(start, key)))
-            if number == AGREEING_RUNS and not (start.key or self.repetitions) and _agree(runs):
-                break
-        return runs
+            yield Run(self, start, start.key or f"{number:03d}")
+            if number == AGREEING_RUNS and not (start.key or self.repetitions) and _agree(done):
+                return
 
-    def _record(self, start: Start, key: str) -> Generator[Init | Update, Reply, Trajectory]:
+
+class Run(NamedTuple):
+    job: Job
+    start: Start
+    key: str
+
+    def converse(self) -> Conversation:
+        """Yield every request, and return what the tracker answered."""
+        job, start = self.job, self.start
+        seed_everything(job.seed, job.name, self.key)
         seconds, decoding = np.full((2, len(start.frames)), np.nan)
         values: dict[str, np.ndarray] = {}
-        steps = self.protocol.steps(self.sequence, start, self.rules)
+        opening: list[Step] = []
+        steps = _replayed(job.replay) if job.replay else job.protocol.steps(job.sequence, start, job.rules)
         try:
             request = next(steps)
-            while True:
+            while job.replay is None or len(opening) < OPENING_CALLS:
                 reply = yield request
                 row = start.frames.index(int(request.frame))
                 seconds[row] = np.nan if reply.is_warm_up else reply.answer.seconds
@@ -75,9 +95,27 @@ class Job:
                     if name not in values:
                         values[_checked_name(name)] = np.full(len(seconds), np.nan)
                     values[name][row] = float(value)
+                if len(opening) < OPENING_CALLS:
+                    opening.append(_step(request, reply))
                 request = steps.send(reply.answer)
         except StopIteration as stop:
-            return Trajectory(key, Regions.of(stop.value), seconds, values | {DECODING_COLUMN: decoding})
+            if job.replay is None:
+                values[DECODING_COLUMN] = decoding
+                return Tracked(opening, Trajectory(self.key, Regions.of(stop.value), seconds, values))
+        return Tracked(opening)
+
+
+def _step(request: Init | Update, reply: Reply) -> Step:
+    region = request.region if isinstance(request, Init) else reply.answer.region
+    values = {name: float(value) for name, value in reply.values.items()}
+    return Step(int(request.frame), isinstance(request, Init), list(map(float, region.numbers)), values)
+
+
+def _replayed(opening: tuple[Step, ...]) -> Steps:
+    """The same calls whatever the answers, and however long they take."""
+    for step in opening:
+        yield Init(step.frame, region_from_numbers(step.region)) if step.is_init else Update(step.frame)
+    return []
 
 
 def _checked_name(name: str) -> str:

@@ -6,7 +6,7 @@ import logging
 import math
 import queue
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
@@ -74,15 +74,18 @@ class LocalWorkers(Executor):
         profile = self.profile()
         devices = worker_devices(self.order, profile, count)
         size = len(devices)
-        self._vacant = devices[len(self._workers) :]
+        self._vacant = self._unused(devices)[: max(size - len(self._workers), 0)]
+        self._frames_of_lost_workers -= self._progress().frames
+        for worker in self._workers.values():
+            worker.is_quick, worker.last_outcome = False, -math.inf
         # A lone batching worker holds a second batch, so that it refills without waiting for us.
         capacity = min(profile.batch_size * (2 if size == 1 < profile.batch_size else 1), math.ceil(count / size))
         threads = machine.decoding_threads(size, self.order.threads, profile.batch_size)
         if self.order.cluster:
-            threads = min(threads, 4 * (profile.identity["device"] == "cuda"))  # the node's cores are shared
+            threads = min(threads, 4 * (profile.identity.device == "cuda"))  # the node's cores are shared
         outcomes: list[Outcome] = []
         while True:
-            for worker in self._workers.values():
+            for worker in list(self._workers.values())[-size:]:
                 self._assign(worker, jobs, capacity, threads)
             self._returned += islice(jobs, max(len(self._vacant) - len(self._returned), 0) or not self._returned)
             backlog = len(self._returned) + len(self._suspects)
@@ -94,6 +97,17 @@ class LocalWorkers(Executor):
             if not backlog and not any(worker.jobs for worker in self._workers.values()):
                 return
             outcomes = self._listen()
+
+    def renew(self) -> None:
+        """Jobs go to the newest workers. An older one is kept if a run could use it."""
+        devices = worker_devices(self.order, self.profile(), len(self._workers) + 1)
+        if len(self._workers) >= len(devices):
+            process, worker = self._workers.popitem()
+            process.stop(EXIT_PATIENCE if worker.profile else 0)
+        self._start((self._unused(devices) or devices)[0])
+
+    def _unused(self, devices: list[str]) -> list[str]:
+        return list((Counter(devices) - Counter(worker.device for worker in self._workers.values())).elements())
 
     def close(self) -> None:
         workers, self._workers = self._workers, {}
@@ -135,6 +149,8 @@ class LocalWorkers(Executor):
         except queue.Empty:
             outcomes = []
         else:
+            if isinstance(message, Notice):
+                self._pass_on(message)
             outcomes = self._handle(self._workers[process], message) if process in self._workers else []
         return outcomes + (self._check_clocks() if self._inbox.empty() else [])
 
@@ -147,15 +163,13 @@ class LocalWorkers(Executor):
             now = time.monotonic()
             worker.is_quick, worker.last_outcome = now - worker.last_outcome < QUICK_JOB_SECONDS, now
             worker.jobs = [job for job in worker.jobs if job.name != message.sequence]
-            return [replace(message, inputs=worker.profile.inputs | message.inputs)]
+            return [replace(message, reads=worker.profile.reads | message.reads)]
         elif isinstance(message, Ready):
             if self._profile is None and message.output.strip():
                 log.warning("%s", message.output.rstrip())
             self._profile = self._profile or message.profile
             self._profile.check_same(message.profile)
             worker.profile = message.profile
-        elif isinstance(message, Notice):
-            self._pass_on(message)
         elif isinstance(message, Refused):
             raise message.error
         elif isinstance(message, Ended):
@@ -220,7 +234,7 @@ class LocalWorkers(Executor):
 def worker_devices(order: Order, profile: Profile, jobs: int) -> list[str]:
     """The device of each worker to run, the first worker's first."""
     devices = order.devices
-    if profile.identity["device"] == "cuda":
+    if profile.identity.device == "cuda":
         if devices in (["auto"], ["cuda"]):
             devices = devices + [f"cuda:{index}" for index in range(1, profile.gpus)]
         wanted = len(devices)

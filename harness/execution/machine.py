@@ -4,6 +4,7 @@ import functools
 import os
 import platform
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,10 @@ def cores() -> int:
 def decoding_threads(workers: int, compute_threads: int, batch_size: int) -> int:
     """For each worker: the cores that the trackers leave free, as far as decoding can use them."""
     return max(min(cores() // workers - compute_threads, 4 * batch_size, 32), 0)
+
+
+def may_have_gpu() -> bool:
+    return bool(shutil.which("nvidia-smi")) or Path("/dev/nvidiactl").exists()
 
 
 def available_memory() -> int:

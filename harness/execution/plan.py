@@ -1,17 +1,21 @@
 """What a run covers: the sequences, checked before anything starts, and their jobs."""
 
 import functools
-import hashlib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 
-from harness.datasets.dataset import Dataset
+from harness.datasets.contents import FramesDigest, copy_key
+from harness.datasets.dataset import Dataset, open_dataset
+from harness.digests import text_digest
 from harness.errors import HarnessError, UsageError
-from harness.execution.executor import Order, Profile
+from harness.execution.evidence.openings import machine_of
+from harness.execution.executor import Order, Outcome, Profile
 from harness.execution.job import Job
 from harness.protocols.protocol import Protocol
-from harness.results.manifest import Manifest
+from harness.results.evidence import Evidence
+from harness.results.identity import Task
+from harness.results.manifest import COPY_KEY, Manifest
 from harness.results.result_set import ResultSet
 
 KEPT_JOBS = 256
@@ -33,11 +37,12 @@ class Plan:
 
     def __post_init__(self) -> None:
         self.job = functools.lru_cache(KEPT_JOBS)(self._read_job)
+        self._has_frames = functools.cache(self._find_frames)
 
     def _read_job(self, name: str) -> Job:
         sequence, frames = self.dataset.load(name)
-        rules = self.dataset.benchmark.rules
-        return Job(sequence.shortened(self.max_frames), frames, self.protocol, rules, self.repetitions, self.seed)
+        sequence, rules, root = sequence.shortened(self.max_frames), self.dataset.benchmark.rules, self.dataset.root
+        return Job(sequence, frames, self.protocol, rules, self.repetitions, self.seed, str(root) if root else None)
 
     def check(self, names: Iterable[str]) -> None:
         benchmark = self.dataset.benchmark
@@ -54,7 +59,7 @@ class Plan:
                     raise UsageError(
                         f"{self.protocol.name} runs each of its starts once, so it takes no --repetitions."
                     )
-                self.lengths[name], self._digests[name] = len(sequence), _digest(sequence.to_json())
+                self.lengths[name], self._digests[name] = len(sequence), text_digest(sequence.to_json())
         if not self.lengths:
             first, *others = self.problems.values()
             raise HarnessError(first + (f" The other {len(others)} sequences cannot run either." if others else ""))
@@ -63,35 +68,68 @@ class Plan:
         """The sequences of one shard, longest first, so that no worker ends on a long one."""
         return sorted(self.lengths, key=lambda name: (-self.lengths[name], name))[shard - 1 :: shards]
 
-    def changed_annotations(self, results: ResultSet) -> list[str]:
-        def is_same(name: str) -> bool:
-            is_there = results.annotation_file(name).exists()
-            return is_there and _digest(results.stored_annotations(name)) == self._digests[name]
+    def holds(self, name: str) -> bool:
+        """Whether this copy can run that sequence, even if it was not asked for."""
+        with suppress(HarnessError, OSError):
+            return name in self.lengths or (name in self._present and bool(self.job(name)))
+        return False
 
-        return [name for name in results.finished() if name in self._digests and not is_same(name)]
+    @functools.cached_property
+    def _present(self) -> set[str]:
+        return set(self.dataset.names)
+
+    def evidence(self, job: Job, outcome: Outcome, is_batched: bool) -> Evidence:
+        frames = outcome.frames
+        if not any(frames):  # a replay's
+            with suppress(HarnessError, OSError):
+                frames = FramesDigest.of(job.frames, range(len(job.sequence)))
+        machine = machine_of(outcome.provenance, is_batched)
+        return Evidence(job.name, outcome.opening, outcome.reads, self._annotations(job.name), frames, machine)
+
+    def data_difference(self, evidence: Evidence, results: ResultSet | None = None) -> str | None:
+        """Which part of a sequence is not as it was, in this copy or in the set's record of it."""
+        name = evidence.sequence
+        digests = {evidence.annotations, self._annotations(name)}
+        if results:
+            digests.add(text_digest(results.stored_annotations(name)) if results.annotation_file(name).exists() else "")
+        if len(digests) > 1:
+            return "annotations"
+        return None if self._has_frames(name, evidence.frames) else "frames"
+
+    def _find_frames(self, name: str, digest: tuple[str, str]) -> bool:
+        job = self.job(name)
+        return FramesDigest(*digest).fits(job.frames, len(job.sequence))
+
+    def _annotations(self, name: str) -> str:
+        if name not in self._digests:
+            self._digests[name] = text_digest(self.job(name).sequence.to_json())
+        return self._digests[name]
+
+    def job_in(self, stored: Manifest, evidence: Evidence) -> Job | None:
+        """From the copy of a benchmark that a set was last run on, for a copy that holds other sequences."""
+        with suppress(HarnessError):
+            plan = replace(self, dataset=open_dataset(stored.dataset, stored.data), lengths={}, _digests={})
+            if not stored.is_own_data and plan.holds(evidence.sequence) and not plan.data_difference(evidence):
+                return plan.job(evidence.sequence)
+        return None
 
     def manifest(self, label: str, profile: Profile, order: Order) -> Manifest:
         protocol, rules = self.protocol, asdict(self.dataset.benchmark.rules)
         by_rule = 1 if profile.deterministic or protocol.max_repetitions == 1 else f"up to {protocol.max_repetitions}"
-        identity: dict[str, Any] = profile.identity | {
-            "seed": self.seed,
-            "repetitions": self.repetitions or by_rule,
-            "protocol": protocol.settings(),
-            "rules": {key: value for key, value in rules.items() if key != "eao_interval"},
-        }
-        if protocol.is_timed:
-            identity["hardware"] = {key: profile.provenance.get(key) for key in ("cpu", "gpu", "threads")}
-            # Workers slow one another down, so their number decides the boxes too.
-            identity["workers"] = "a cluster's" if order.cluster else order.workers or 1
+        hardware = {key: profile.provenance.get(key) for key in ("cpu", "gpu", "threads")}
+        # Workers slow one another down, so their number decides the boxes too.
+        hardware["workers"] = "a cluster's" if order.cluster else order.workers or 1
+        del rules["eao_interval"]
+        task = Task(
+            self.seed, self.repetitions or by_rule, protocol.settings(), rules, hardware if protocol.is_timed else None
+        )
+        key = copy_key(self.dataset)
         return Manifest.of(
-            label, self.dataset, protocol, identity=identity, max_frames=self.max_frames,
-            batched=profile.batch_size > 1, requested=sorted([*self.lengths, *self.problems]), inputs=profile.inputs,
+            label, self.dataset, protocol, identity=replace(profile.identity, task=task).stored(),
+            max_frames=self.max_frames, batched=profile.batch_size > 1, inputs=profile.reads,
+            requested=sorted([*self.lengths, *self.problems]), provenance={COPY_KEY: key} if key else {},
         )  # fmt: skip
 
-    @property
+    @functools.cached_property
     def annotations_digest(self) -> str:
-        return _digest("".join(sorted(self._digests.values())))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+        return text_digest("".join(sorted(map(self._annotations, self.lengths))))

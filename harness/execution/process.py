@@ -1,5 +1,7 @@
 """The supervisor's handle on one worker process."""
 
+import gc
+import io
 import os
 import signal
 import subprocess
@@ -8,14 +10,12 @@ import tempfile
 import threading
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any
-
-import cloudpickle
+from typing import IO, Any
 
 from harness.execution import machine, messages
-from harness.execution.code_digest import is_importable
 from harness.execution.executor import Order
-from harness.execution.messages import Ended
+from harness.execution.fresh import forks
+from harness.execution.messages import Ended, pickled
 
 # A new interpreter that never imports the caller's script, which therefore needs no `__main__` guard.
 # Imported modules are no garbage, so the collector is kept from searching them, then and at exit.
@@ -39,18 +39,23 @@ Inbox = SimpleQueue[tuple["WorkerProcess", Any]]
 class WorkerProcess:
     def __init__(self, order: Order, inbox: Inbox, folder: str | None = None) -> None:
         """Its messages go to `inbox`, and the last is `Ended`."""
-        first_message = pickled(order)
-        environment = os.environ | dict.fromkeys(machine.THREAD_VARIABLES, str(order.threads))
+        self._outbox: SimpleQueue[bytes] = SimpleQueue()
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
-        self._process = subprocess.Popen(
-            [sys.executable, "-u", "-c", _BOOTSTRAP, *(entry or os.curdir for entry in sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._output,
-            cwd=folder,
-            env=environment | {"PYTHONHASHSEED": "0", "PYTHONIOENCODING": "utf-8"},
-            start_new_session=True,
-        )
+        self._process: subprocess.Popen[bytes] | _ForkedWorker
+        if order.spec.given and not order.cluster:
+            self._process = _ForkedWorker(order, self._output)
+        else:
+            self._outbox.put(pickled(order, order.spec.info and order.spec.info.factory))
+            environment = os.environ | dict.fromkeys(machine.THREAD_VARIABLES, str(order.threads))
+            self._process = subprocess.Popen(
+                [sys.executable, "-u", "-c", _BOOTSTRAP, *(entry or os.curdir for entry in sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._output,
+                cwd=folder,
+                env=environment | {"PYTHONHASHSEED": "0", "PYTHONIOENCODING": "utf-8"},
+                start_new_session=True,
+            )
         self._watchdog = None
         if _HAS_GROUPS:
             self._watchdog = subprocess.Popen(
@@ -61,8 +66,6 @@ class WorkerProcess:
                 start_new_session=True,
             )
         # Threads do the reading and writing, so that a worker that hangs cannot hold up its supervisor.
-        self._outbox: SimpleQueue[bytes] = SimpleQueue()
-        self._outbox.put(first_message)
         threading.Thread(target=self._write, daemon=True).start()
         self._reader = threading.Thread(target=self._read, args=(inbox,), daemon=True)
         self._reader.start()
@@ -92,11 +95,13 @@ class WorkerProcess:
 
     def hang_up(self) -> None:
         """An idle worker closes its tracker and exits."""
+        self.send(None)  # the end of the pipe would not tell it, as a forked worker holds the others' pipes open
         self._outbox.put(b"")
 
     def interrupt(self) -> None:
         """Have it write where it is, and die."""
-        self._process.send_signal(signal.SIGUSR1 if _HAS_GROUPS else signal.SIGTERM)
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGUSR1) if _HAS_GROUPS else self._process.kill()
 
     def stop(self, patience: float = 0) -> tuple[str, str]:
         """End it and its children. Return how it ended, and the output that it had not yet sent."""
@@ -107,37 +112,62 @@ class WorkerProcess:
         if self._watchdog:
             self._watchdog.communicate(b"\n")
         else:
-            _kill_children(self._process.pid)
+            forks.end_children(self._process.pid)
         self._process.kill()
         status = self._process.wait()
         self._reader.join(messages.PULSE_SECONDS)  # its last messages are then in the inbox
         with self._output:
-            return _ending(status), messages.take_output(self._output.fileno())
+            return forks.ending(status), messages.take_output(self._output.fileno())
 
 
-def _kill_children(pid: int) -> None:
-    import psutil
+class _ForkedWorker:
+    """As much of `Popen` as is needed, for a worker that is a copy of this process and so has all that it has."""
 
-    with suppress(psutil.Error):
-        for child in psutil.Process(pid).children(recursive=True):
-            child.kill()
+    def __init__(self, order: Order, output: IO[bytes]) -> None:
+        from harness.execution import worker
+        from harness.execution.guest import limited_threads
+
+        (their_input, our_input), (our_output, their_output) = os.pipe(), os.pipe()
+        with limited_threads(order.threads):
+            self.pid = forks.fork()
+            if self.pid == 0:
+                try:
+                    os.setsid()
+                    for standard, descriptor in enumerate([their_input, their_output, output.fileno()]):
+                        os.dup2(descriptor, standard)
+                    for descriptor in (their_input, our_input, our_output, their_output):
+                        os.close(descriptor)
+                    _leave_caller(order)
+                    worker.main(order)
+                finally:
+                    os._exit(0)
+        os.close(their_input)
+        os.close(their_output)
+        self.stdin, self.stdout = os.fdopen(our_input, "wb"), os.fdopen(our_output, "rb")
+        self._status: int | None = None
+        self._waiting = threading.Lock()
+
+    def poll(self) -> int | None:
+        return self.wait() if self._status is not None or forks.has_exited(self.pid) else None
+
+    def wait(self) -> int:
+        with self._waiting:
+            if self._status is None:
+                self._status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        return self._status
+
+    def kill(self) -> None:
+        if self._status is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
 
 
-def _ending(status: int) -> str:
-    if status >= 0:
-        return f"its process exited with status {status}"
-    name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
-    return f"its process was killed by {name}" + (", perhaps for lack of memory" if name == "SIGKILL" else "")
-
-
-def pickled(message: Any) -> bytes:
-    """With the code of a tracker class that the worker could not import."""
-    factory = message.spec.info.factory if isinstance(message, Order) and message.spec.info else None
-    module = sys.modules.get(factory.__module__) if isinstance(factory, type) and not is_importable(factory) else None
-    if module is None:
-        return cloudpickle.dumps(message)
-    cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps(message)
-    finally:
-        cloudpickle.unregister_pickle_by_value(module)
+def _leave_caller(order: Order) -> None:
+    """A notebook's or a test runner's streams, handlers and garbage are the caller's to use."""
+    gc.freeze()
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115
+    sys.stdout = sys.stderr = io.TextIOWrapper(io.FileIO(2, "w", closefd=False), "utf-8", "replace", write_through=True)
+    signal.set_wakeup_fd(-1)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+        signal.signal(number, signal.SIG_DFL)
+    os.environ.update(dict.fromkeys(machine.THREAD_VARIABLES, str(order.threads)))

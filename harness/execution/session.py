@@ -1,8 +1,8 @@
 """One tracker's turn: find the results that it continues, run what is missing, and store it."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,13 @@ from harness import files
 from harness.errors import HarnessError
 from harness.execution import efo
 from harness.execution.columns import UNIT_COLUMN
-from harness.execution.executor import Executor, LoadFailure, Order, Outcome, Profile, Progress
-from harness.execution.inputs import changed_inputs
+from harness.execution.evidence.continuation import OpenSet, open_set
+from harness.execution.evidence.reads import is_hint, merge
+from harness.execution.evidence.replay import Replayer, ReplayFailure
+from harness.execution.executor import Executor, LoadFailure, Order, Outcome, Progress
 from harness.execution.job import Job
 from harness.execution.plan import Plan
 from harness.execution.progress import ProgressDisplay
-from harness.results.manifest import Manifest
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
 from harness.wording import listed
@@ -29,64 +30,103 @@ class Session:
     label: str
     plan: Plan
     workspace: Workspace
+    force: bool = False
     failed: list[str] = field(default_factory=list)
+    _added: list[str] = field(default_factory=list)
     _underway: dict[str, Job] = field(default_factory=dict)
-    _last_recorded: Any = None
+    _last_provenance: Any = None
     _has_printed: bool = False
+    _has_doubt: bool = False
+    """A hint has changed during the run."""
 
-    def run(self, executor: Executor, names: list[str]) -> ResultSet:
+    def run(self, executor: Executor, start: Callable[[Order], Executor], names: list[str]) -> ResultSet:
+        """`start` makes another executor, if one is needed. Whichever is the last is closed."""
+        replayer, load_log = None, self.workspace.load_log_file(self.label)
         try:
-            profile = executor.profile()
-            if "precision" in profile.identity or profile.identity["device"] != "cpu":
-                facts = [profile.identity["device"], profile.provenance.get("gpu"), profile.identity.get("precision")]
-                log.info("%s: on %s.", self.label, ", ".join(filter(None, facts)))
-            results = self._open(profile, executor.order)
-            self._run_missing(executor, results, names)
+            replayer = Replayer(self.label, self.plan, executor, start)
+            load_log.unlink(missing_ok=True)
+            identity, gpu = replayer.profile.identity, replayer.profile.provenance.get("gpu")
+            if identity.precision or identity.device != "cpu":
+                log.info("%s: on %s.", self.label, ", ".join(filter(None, [identity.device, gpu, identity.precision])))
+            manifest = self.plan.manifest(self.label, replayer.profile, executor.order)
+            opened = open_set(self.workspace, manifest, replayer, names, self.force)
+            self._fill(opened, replayer, names)
+            return opened.results
         except LoadFailure as failure:
-            path = self.workspace.load_log_file(self.label)
-            files.write_text(path, f"{failure.output}\n{failure}\n")
-            raise HarnessError(f"{self.label} cannot be loaded: {failure}. See {path}") from failure
-        return results
+            files.write_text(load_log, f"{failure.output}\n{failure}\n")
+            raise HarnessError(f"{self.label} cannot be loaded: {failure}. See {load_log}") from failure
+        finally:
+            (replayer.executor if replayer else executor).close()
 
-    def _open(self, profile: Profile, order: Order) -> ResultSet:
-        manifest = self.plan.manifest(self.label, profile, order)
-        newest = next((old for old in self.workspace.rivals(manifest) if old.finished()), None)
-        results = self.workspace.open_set(manifest, lambda old: not self._changes(old, manifest, profile))
-        if newest and newest.folder != results.folder:
-            changes = ", ".join(self._changes(newest, manifest, profile))
-            what = f"Going back to {results.address}" if results.finished() else "Running afresh"
-            log.warning("%s: changed: %s. %s; the other results stay as %s.", self.label, changes, what, newest.address)
-        return results
-
-    def _changes(self, old: ResultSet, manifest: Manifest, profile: Profile) -> list[str]:
-        annotations = self.plan.changed_annotations(old)
-        return [
-            *manifest.differences(old.manifest),
-            *changed_inputs(old.manifest.inputs, profile.inputs, profile.home),
-            *([f"the annotations of {listed(annotations)}"] if annotations else []),
-        ]
-
-    def _run_missing(self, executor: Executor, results: ResultSet, names: list[str]) -> None:
-        missing = {name: self.plan.lengths[name] for name in names if not results.has(name)}
+    def _fill(self, opened: OpenSet, replayer: Replayer, names: list[str]) -> None:
+        results = opened.results
+        missing = [name for name in names if not results.has(name)]
         if not missing:
             state = f"all {len(names)} sequences are already done" if names else "this shard has no sequence"
             log.info("%s: %s.", self.label, state)
             return
-        efo.unit()  # measured now, so that it and the tracker do not slow each other down
         if len(missing) < len(names):
             log.info("%s: %d of %d sequences are already done.", self.label, len(names) - len(missing), len(names))
+        if not opened.is_new and (opened.probe is None or replayer.profile.is_copied):
+            probe = replayer.probe(missing)
+            if probe and opened.probe is None:
+                results.save_probe(probe)
+                opened.probe, opened.reference = probe, (self.plan.job(probe.evidence.sequence), probe.evidence)
+        for name in missing:
+            if name in replayer.failures:
+                self._store(replayer.failures[name], self.plan.job(name), opened, replayer)
+        self._run(opened, replayer, missing)
+        self._confirm(opened, replayer)
+        if self._has_printed:
+            log.info("%s: what it printed is in %s", self.label, results.log_file(names[0]).parent)
+
+    def _run(self, opened: OpenSet, replayer: Replayer, names: list[str]) -> None:
+        efo.unit()  # measured now, so that it and the tracker do not slow each other down
+        lengths = {name: self.plan.lengths[name] for name in names if name not in self.failed}
+        executor = replayer.executor
         # A bar would draw over a debugger's prompt.
-        with ProgressDisplay(self.label, missing, allows_bar=executor.order.workers != 0) as display:
-            for event in executor.run(self._jobs(list(missing), results), len(missing)):
+        with ProgressDisplay(self.label, lengths, allows_bar=executor.order.workers != 0) as display:
+            for event in executor.run(self._jobs(list(lengths), opened.results), len(lengths)) if lengths else ():
                 if isinstance(event, Progress):
                     display.show(event)
                 else:
-                    self._store(event, results)
+                    self._store(event, self._underway.pop(event.sequence), opened, replayer)
                     display.finish(event.sequence)
-        done = len(missing) - len(self.failed)
-        log.info("%s: finished %d of %d sequences (%s).", self.label, done, len(missing), display.summary)
-        if self._has_printed:
-            log.info("%s: what it printed is in %s", self.label, results.log_file(names[0]).parent)
+        done = len(set(names) - set(self.failed))
+        log.info("%s: finished %d of %d sequences (%s).", self.label, done, len(names), display.summary)
+
+    def _confirm(self, opened: OpenSet, replayer: Replayer) -> None:
+        """The tracker must end as it began, or something that nobody saw has changed it on the way."""
+        if not (self._added and opened.probe and opened.reference) or replayer.profile.identity.weights:
+            return
+        results, probe, (job, evidence) = opened.results, opened.probe, opened.reference
+        if replayer.profile.identity.device != "cpu":  # each GPU's library chooses its own kernels
+            evidence = replace(evidence, machine="")
+        if self._has_doubt:
+            replayer.executor.renew()
+        try:
+            if not replayer.difference(job, evidence, probe):
+                return
+            may_remember = replayer.profile.is_copied and not replayer.executor.order.reloads
+            if may_remember and replayer.isolate() and not replayer.difference(job, evidence, probe):
+                replayer.say_isolated()
+                results.withdraw(added := self._added.copy())
+                self._added.clear()
+                return self._run(opened, replayer, added)
+            # A sequence whose start it no longer repeats was run before the change.
+            later = [
+                name
+                for name in self._added
+                if (own := results.evidence(name)) and not replayer.difference(self.plan.job(name), own, probe)
+            ]
+        except ReplayFailure as failure:
+            log.warning("%s failed on its closing replay of %s: %s", self.label, failure.outcome.sequence, failure)
+            return
+        if later:
+            raise HarnessError(
+                f"{self.label} changed while it was running: it no longer repeats the start of {job.name}. "
+                f"The boxes of {listed(later)} were moved to {results.withdraw(later)}. Run again."
+            )
 
     def _jobs(self, names: list[str], results: ResultSet) -> Iterator[Job]:
         for name in names:
@@ -94,35 +134,34 @@ class Session:
                 self._underway[name] = self.plan.job(name)
                 yield self._underway[name]
 
-    def _store(self, outcome: Outcome, results: ResultSet) -> None:
-        name, job = outcome.sequence, self._underway.pop(outcome.sequence)
-        self._record(outcome, results)
+    def _store(self, outcome: Outcome, job: Job, opened: OpenSet, replayer: Replayer) -> None:
+        name, results = outcome.sequence, opened.results
+        self._record(outcome.provenance, results)
         log_file = results.log_file(name)
         if outcome.error:
             self.failed.append(name)
             files.write_text(log_file, f"{outcome.output}\n{name} failed: {outcome.error}\n".lstrip())
             log.error("%s failed on %s: %s. See %s", self.label, name, outcome.error.rstrip("."), log_file)
             return
+        for key in merge(opened.known, outcome.reads):
+            if not is_hint(key):
+                raise replayer.changed_meanwhile(key)
+            self._has_doubt = True
         for run in outcome.runs:
             run.values[UNIT_COLUMN] = np.full(len(run.regions), np.nan)
             run.values[UNIT_COLUMN][0] = outcome.efo_unit or efo.unit()
-        results.add(job.sequence, outcome.runs)
+        own_reads = dict(outcome.reads.items() - results.manifest.inputs.items())
+        evidence = self.plan.evidence(job, replace(outcome, reads=own_reads), replayer.profile.batch_size > 1)
+        results.add(job.sequence, outcome.runs, evidence)
+        self._added.append(name)
         if outcome.output:
             self._has_printed = True
             files.write_text(log_file, outcome.output)
         else:
             log_file.unlink(missing_ok=True)
 
-    def _record(self, outcome: Outcome, results: ResultSet) -> None:
-        """Before the boxes are stored, so that no result is ever without the files that it depends on."""
-        if (outcome.inputs, outcome.provenance) == self._last_recorded:
-            return
-        with results.updating() as manifest:
-            for path, digest in outcome.inputs.items():
-                known = manifest.inputs.setdefault(path, digest)
-                if known and digest and known != digest:
-                    raise HarnessError(f"{path} changed while {self.label} was running. Run again.")
-                manifest.inputs[path] = known and digest
-            if outcome.provenance:
-                manifest.record(outcome.provenance | {"annotations": self.plan.annotations_digest[:16]})
-        self._last_recorded = outcome.inputs, outcome.provenance
+    def _record(self, provenance: dict[str, Any], results: ResultSet) -> None:
+        if provenance and provenance != self._last_provenance:
+            with results.updating() as manifest:
+                manifest.record(provenance | {"annotations": self.plan.annotations_digest[:16]})
+            self._last_provenance = provenance

@@ -6,14 +6,18 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness import registry
 from harness.descriptions import TrackerInfo
 from harness.errors import UsageError, unknown
-from harness.execution.fresh_imports import FreshLoader
-from harness.parameters import resolve_values
+from harness.execution.fresh.imports import FreshLoader
+from harness.parameters import parameters_of, resolve_values
+
+if TYPE_CHECKING:
+    from harness.execution.given import Given
 
 _FILE_SPEC = re.compile(r"(?i)(?P<file>[^:]+\.py|[A-Za-z]:[\\/][^:]*\.py)(?::(?P<name>\w+))?(?::(?P<settings>.*))?")
 
@@ -26,10 +30,7 @@ class TrackerSpec:
     settings: dict[str, str]
     info: TrackerInfo | None = None
     """The description, once it has been looked up."""
-    code: str | None = None
-    """The hash of a class that has no file."""
-    modules: tuple[str, ...] = ()
-    """The modules that such a class uses."""
+    given: "Given | None" = None
 
     @classmethod
     def parse(cls, text: str) -> "TrackerSpec":
@@ -43,21 +44,23 @@ class TrackerSpec:
         return cls(text, name, None, _parse_settings(settings))
 
     @classmethod
-    def of(cls, tracker: "str | type | TrackerSpec") -> "TrackerSpec":
-        """From a SPEC's text, or from a tracker class of the caller's."""
+    def of(cls, tracker: Any) -> "TrackerSpec":
+        """From a SPEC's text, or from a class or an instance of the caller's."""
         if isinstance(tracker, TrackerSpec):
             return tracker
         if isinstance(tracker, str):
             return cls.parse(tracker)
-        if not (inspect.isclass(tracker) and hasattr(tracker, "update")):
-            raise UsageError(f"A tracker is a SPEC or a tracker class, not an instance of {type(tracker).__name__}.")
-        from harness.execution.code_digest import code_digest, is_importable
+        if not (hasattr(tracker, "update") and (inspect.isclass(tracker) or hasattr(tracker, "init"))):
+            raise UsageError(f"A tracker is a SPEC, or a class or an instance with init and update, not {tracker!r}.")
+        from harness.execution.given import Given
 
-        spec = cls(tracker.__name__, tracker.__name__, None, {}, TrackerInfo.of(tracker, tracker.__name__))
-        if is_importable(tracker):
-            return spec
-        code, modules = code_digest(tracker)
-        return replace(spec, code=code, modules=tuple(sorted(modules)))
+        kind = tracker if inspect.isclass(tracker) else type(tracker)
+        info = TrackerInfo(kind.__name__, "", parameters=parameters_of(kind) if kind is tracker else ())
+        return cls(info.name, info.name, None, {}, info, Given.of(tracker))
+
+    @property
+    def given_digest(self) -> str | None:
+        return self.given.digest if self.given else None
 
     def checked(self) -> "TrackerSpec":
         """Raise whatever can be known to be wrong without running the tracker's code."""
@@ -93,13 +96,22 @@ def _require_file(file: Path) -> None:
         raise UsageError(f"{file} does not exist.")
 
 
+def _module_name(file: Path) -> str:
+    """Its own if that is free, so that the processes which it spawns can import it."""
+    found = PathFinder.find_spec(file.stem, [str(file.parent)])
+    is_free = file.stem not in sys.stdlib_module_names and file.stem not in sys.modules
+    if is_free and found and found.origin == str(file) and "." not in file.stem:
+        return file.stem
+    return "harness_tracker_" + re.sub(r"\W", "_", file.stem)
+
+
 def _class_in_file(file: Path, name: str) -> Callable[..., Any]:
     from harness.execution import got10k
 
     _require_file(file)
     sys.path.insert(0, str(file.parent))
     got10k.provide_base_class()
-    module_name = "harness_tracker_" + re.sub(r"\W", "_", file.stem)
+    module_name = _module_name(file)
     module_spec = importlib.util.spec_from_file_location(module_name, file, loader=FreshLoader(module_name, str(file)))
     assert module_spec and module_spec.loader
     module = sys.modules[module_name] = importlib.util.module_from_spec(module_spec)

@@ -6,21 +6,29 @@ import os
 import pickle
 import queue
 import signal
+import sys
 import threading
 import time
 import traceback
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import cv2
 
 from harness.errors import HarnessError, UsageError
 from harness.execution import messages
-from harness.execution.driver import Driver
-from harness.execution.executor import Order, one_line
-from harness.execution.fresh_imports import fresh_imports
-from harness.execution.loading import load_tracker
+from harness.execution.driver import IN_CALL, SERVED, Driver
+from harness.execution.evidence.reads import Reads
+from harness.execution.evidence.watch import OWN_THREADS
+from harness.execution.executor import Order, Profile, one_line
+from harness.execution.fresh import forks
+from harness.execution.fresh.copying_driver import CopyingDriver
+from harness.execution.fresh.forking_driver import ForkingDriver
+from harness.execution.fresh.imports import fresh_imports
+from harness.execution.loading import LoadedTracker, load_tracker
 from harness.execution.messages import Assignment, Ended, Notice, Pulse, Ready, Refused
+from harness.execution.runner import Runner
 
 STANDARD_ERROR = 2
 
@@ -40,7 +48,9 @@ class Worker:
         self._incoming, self._outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(STANDARD_ERROR, 1)
-        self._sending = threading.Lock()
+        self._sending = sending = threading.Lock()
+        if forks.IS_AVAILABLE:
+            os.register_at_fork(before=sending.acquire, after_in_parent=sending.release, after_in_child=sending.release)
         self._assignments: queue.SimpleQueue[Assignment | None] = queue.SimpleQueue()
 
     def send(self, message: Any) -> None:
@@ -48,30 +58,32 @@ class Worker:
             self._outgoing.write(pickle.dumps(message))
             self._outgoing.flush()
 
-    def serve(self) -> None:
-        order: Order = pickle.load(self._incoming)
+    def serve(self, order: Order | None) -> None:
+        """A worker that was forked has its order already, and the modules of whoever forked it."""
+        preloaded = set() if order else set(sys.modules)
+        order = order or pickle.load(self._incoming)
         cv2.setNumThreads(order.threads)
         try:
-            loaded = load_tracker(order.spec, order.device, order.seed)
+            driver, profile = _load(order, preloaded)
         except HarnessError as error:
             return self.send(Refused((UsageError if isinstance(error, UsageError) else HarnessError)(str(error))))
-        profile, driver = loaded.profile(order), Driver(loaded.tracker, loaded.watch)
+        runner = Runner(driver, profile)
         self.send(Ready(profile, messages.take_output(STANDARD_ERROR)))
-        threading.Thread(target=self._listen, daemon=True).start()
-        threading.Thread(target=self._beat, args=(driver,), daemon=True).start()
+        threading.Thread(target=self._listen, name=OWN_THREADS, daemon=True).start()
+        threading.Thread(target=self._beat, args=(runner,), name=OWN_THREADS, daemon=True).start()
         while True:
-            if driver.is_idle or not self._assignments.empty():
+            if runner.is_idle or not self._assignments.empty():
                 if (assignment := self._assignments.get()) is None:
                     return driver.close()
                 driver.decode_with(assignment.decoding_threads)
-                driver.waiting += assignment.jobs
-            for outcome in driver.advance():
-                self.send(Pulse(driver.progress(), 0, 0))
-                self.send(replace(outcome, output=messages.take_output(STANDARD_ERROR), inputs=loaded.watch.news()))
+                runner.waiting += assignment.jobs
+            for outcome in runner.advance():
+                self.send(Pulse(runner.progress(), 0, 0))
+                self.send(replace(outcome, output=messages.take_output(STANDARD_ERROR)))
 
     def _listen(self) -> None:
         try:
-            for assignment in messages.receive(self._incoming):
+            for assignment in takewhile(bool, messages.receive(self._incoming)):
                 self._assignments.put(assignment)
         except Exception as error:
             self.fail(error)
@@ -79,15 +91,15 @@ class Worker:
         time.sleep(10)  # where there are no process groups, nothing else ends a tracker that hangs
         os._exit(1)
 
-    def _beat(self, driver: Driver) -> None:
+    def _beat(self, runner: Runner) -> None:
         last_phase, last_tick, stalled = None, time.monotonic(), 0.0
         while True:
             time.sleep(messages.PULSE_SECONDS)
-            phase, tick = (driver.frames_served, driver.frames_in_call), time.monotonic()
-            is_stalled = phase == last_phase and not driver.is_idle
+            phase, tick = (runner.driver.tally[SERVED], runner.driver.tally[IN_CALL]), time.monotonic()
+            is_stalled = phase == last_phase and not runner.is_idle
             stalled = stalled + messages.awake_seconds(tick - last_tick) if is_stalled else 0.0
             last_phase, last_tick = phase, tick
-            self.send(Pulse(driver.progress(), phase[1], stalled))
+            self.send(Pulse(runner.progress(), phase[1], stalled))
 
     def fail(self, error: BaseException) -> None:
         """A tracker that has raised may be in any state, a GPU's included, so its process is not used again."""
@@ -96,14 +108,35 @@ class Worker:
         os._exit(1)
 
 
-def main() -> None:
+def _load(order: Order, preloaded: set[str]) -> tuple[Driver | ForkingDriver, Profile]:
+    def load_again() -> tuple[LoadedTracker, Reads]:
+        again = load_tracker(order.spec, order.device, order.seed, preloaded)
+        profile = again.profile(order)
+        (order.reloads or profile).check_same(profile)
+        return again, profile.reads
+
+    if order.reloads:
+        return ForkingDriver(load_again), replace(order.reloads, is_copied=False)
+    threads, connections = forks.thread_count(), forks.connections()
+    loaded = load_tracker(order.spec, order.device, order.seed, preloaded)
+    profile = loaded.profile(order)
+    if loaded.keeps_own_state:
+        return Driver(loaded), profile
+    is_alone = forks.thread_count() <= threads and forks.connections() <= connections and not forks.has_children()
+    if forks.IS_AVAILABLE and is_alone and not forks.holds_gpu():
+        return ForkingDriver(lambda: (loaded, {}), loaded), profile
+    return CopyingDriver(loaded), replace(profile, is_copied=True)
+
+
+def main(order: Order | None = None) -> None:
     worker = Worker()
-    logging.getLogger("harness").addHandler(_Forwarder(worker))
+    logger = logging.getLogger("harness")
+    logger.handlers, logger.propagate = [_Forwarder(worker)], False
     faulthandler.enable()
     if hasattr(signal, "SIGUSR1"):
         faulthandler.register(signal.SIGUSR1, chain=True)  # shows where a tracker hangs, then ends it
     with fresh_imports():
         try:
-            worker.serve()
+            worker.serve(order)
         except BaseException as error:
             worker.fail(error)

@@ -129,7 +129,7 @@ def _store(
 def _digest(finished: list[Finished]) -> str:
     """The same files, imported again, continue their set. Others never mix with it."""
     digest = hashlib.sha256()
-    for name, _, runs in finished:
+    for name, _, runs, _ in finished:
         for run in runs:
             digest.update(f"{name}/{run.key}/{sorted(run.values)}".encode())
             for numbers in (run.regions.numbers, run.seconds, *(run.values[key] for key in sorted(run.values))):

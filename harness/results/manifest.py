@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 from harness import files
 from harness.datasets.benchmark import Rules
 from harness.errors import HarnessError
+from harness.results.identity import differences
 
 if TYPE_CHECKING:
     from harness.datasets.dataset import Dataset
     from harness.protocols.protocol import Protocol
 
 FORMAT_VERSION = 1
+COPY_KEY = "data"
 
 
 class NewerFormat(HarnessError):
@@ -35,12 +37,12 @@ class Manifest:
     """The benchmark's sequences, with their official lengths where those are known."""
     total_sequences: int
     identity: dict[str, Any]
-    """All that decides the boxes, `params` included. Only equal identities continue one another."""
+    """An `Identity`, or the hash of imported files. Only equal identities continue one another."""
     max_frames: int | None = None
     data: str | None = None
     """Where the frames were."""
     is_own_data: bool = False
-    """The dataset is whatever `data` holds, so another folder is another dataset."""
+    """The dataset is whatever `data` holds, so a folder with other contents is another dataset."""
     provenance: dict[str, Any] = field(default_factory=dict)
     """What is worth knowing but decides no box: hardware, versions, workers."""
     batched: bool = False
@@ -48,7 +50,7 @@ class Manifest:
     requested: list[str] = field(default_factory=list)
     """Every sequence that a run has asked for."""
     inputs: dict[str, str | None] = field(default_factory=dict)
-    """The hash of each file that the tracker read, such as weights; None for a file that it writes."""
+    """What the tracker read while it was built."""
     last_used: float | int = field(default_factory=time.time)
     format: int = FORMAT_VERSION
 
@@ -65,18 +67,28 @@ class Manifest:
         """Of the sets that share a slot, reports show the newest."""
         return self.label, self.dataset, self.protocol, self.max_frames, self.is_own_data and self.data
 
+    @property
+    def copy_key(self) -> str | None:
+        """The same for copies of one's own data."""
+        return self.provenance.get(COPY_KEY)
+
+    def is_rival(self, other: "Manifest") -> bool:
+        is_copy = self.copy_key is not None and self.copy_key == other.copy_key
+        return self.slot[:-1] == other.slot[:-1] and (is_copy or self.slot[-1] == other.slot[-1])
+
     def labelled(self, label: str) -> "Manifest":
         return replace(self, label=label)
 
     def differences(self, older: "Manifest") -> list[str]:
         """How the identity differs from an older one, in words. Empty if it does not."""
-        return _differences(older.identity, json.loads(json.dumps(self.identity)))
+        return differences(older.identity, self.identity)
 
     def continue_with(self, newer: "Manifest") -> None:
         """Take in what a run that continues this set knows."""
         self.rules, self.catalog, self.total_sequences = newer.rules, newer.catalog, newer.total_sequences
         self.data, self.last_used = newer.data, newer.last_used
         self.batched |= newer.batched
+        self.provenance |= newer.provenance if newer.copy_key else {}
         # A sequence that has left one's own dataset is no longer owed.
         owed = (name for name in self.requested if not self.is_own_data or name in self.catalog)
         self.requested = sorted({*owed, *newer.requested})
@@ -104,18 +116,6 @@ class Manifest:
             if not isinstance(getattr(manifest, name), kind):
                 raise HarnessError(f"{path} is damaged (its {name} has the wrong type).")
         return manifest
-
-
-def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    found = []
-    for key in {**old, **new}:
-        before, after = old.get(key), new.get(key)
-        if isinstance(before, dict) and isinstance(after, dict):
-            found += _differences(before, after)
-        elif before != after:
-            is_readable = len(f"{before}{after}") < 60
-            found.append(f"{key} (was {before}, now {after})" if is_readable else key)
-    return found
 
 
 def read_versioned(path: Path) -> dict[str, Any]:

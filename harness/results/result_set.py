@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from harness import files
 from harness.datasets.benchmark import Rules
 from harness.errors import HarnessError
+from harness.results.evidence import Evidence, Probe, read_stored
 from harness.results.manifest import Manifest
 
 # Whatever needs numpy is imported where it is used, so that listing results is quick.
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from harness.datasets.sequence import Sequence
     from harness.results.trajectory import Trajectory
 
-MANIFEST = "manifest.json"
+MANIFEST, PROBE = "manifest.json", "probe.json"
 _TIME_FILES = ("_time.value", "_time_decoding.value", "_time_unit.value")
 """Not worth a wait for the disk."""
 
@@ -32,6 +34,7 @@ class Finished(NamedTuple):
     annotations: str
     """As `Sequence.to_json` gives them."""
     runs: list[Trajectory]
+    evidence: Evidence | None = None
 
 
 @dataclass
@@ -65,6 +68,18 @@ class ResultSet:
         """What the tracker printed on this sequence, and why it failed if it did."""
         return self.folder / "logs" / f"{sequence}.log"
 
+    def _evidence_file(self, sequence: str) -> Path:
+        return self.folder / "evidence" / f"{sequence}.json"
+
+    def evidence(self, sequence: str) -> Evidence | None:
+        return read_stored(self._evidence_file(sequence), Evidence)
+
+    def probe(self) -> Probe | None:
+        return read_stored(self.folder / PROBE, Probe)
+
+    def save_probe(self, probe: Probe) -> None:
+        files.write_text(self.folder / PROBE, probe.to_json())
+
     def finished(self) -> list[str]:
         folder = self._runs_folder()
         return sorted(path.name for path in folder.glob("[!.]*") if path.is_dir())
@@ -97,8 +112,8 @@ class ResultSet:
 
         return read_runs(self._runs_folder(sequence), self.rules.pixel_base)
 
-    def add(self, sequence: Sequence, runs: list[Trajectory]) -> None:
-        self.add_all([Finished(sequence.name, sequence.to_json(), runs)])
+    def add(self, sequence: Sequence, runs: list[Trajectory], evidence: Evidence | None = None) -> None:
+        self.add_all([Finished(sequence.name, sequence.to_json(), runs, evidence)])
 
     def add_all(self, finished: list[Finished]) -> None:
         """Store each sequence's runs. All are on the disk before a rename makes each appear, so none is ever partial.
@@ -112,17 +127,30 @@ class ResultSet:
                 if not self.agrees_with(item):
                     raise HarnessError(f"Another run stored {item.name} with other annotations. Run again.")
             moves: dict[Path, Path] = {}
-            for number, (name, text, runs) in enumerate(item for item in finished if not self.has(item.name)):
-                copy, folder = scratch / f"{number}.json", scratch / str(number)
-                folder.mkdir(parents=True)
-                copy.write_text(text, encoding="utf-8")
-                write_runs(folder, name, runs, self.rules.pixel_base)
-                moves |= {copy: self.annotation_file(name), folder: self._runs_folder(name)}
+            for number, item in enumerate(item for item in finished if not self.has(item.name)):
+                (folder := scratch / str(number)).mkdir(parents=True)
+                texts = {self.annotation_file(item.name): item.annotations}
+                if item.evidence:
+                    texts[self._evidence_file(item.name)] = item.evidence.to_json()
+                for target, text in texts.items():
+                    (staged := scratch / f"{number}-{target.parent.name}.json").write_text(text, encoding="utf-8")
+                    moves[staged] = target
+                write_runs(folder, item.name, item.runs, self.rules.pixel_base)
+                moves[folder] = self._runs_folder(item.name)
             files.sync_all(path for path in scratch.glob("**/*.*") if not path.name.endswith(_TIME_FILES))
             for folder in {target.parent for target in moves.values()}:
                 folder.mkdir(exist_ok=True)
             for staged, target in moves.items():
                 staged.replace(target)
+
+    def withdraw(self, sequences: list[str]) -> Path:
+        """Take these out of the set, and return the folder that their boxes are moved to."""
+        folder = self.folder / "withdrawn" / uuid.uuid4().hex[:8]
+        with self._locked():
+            folder.mkdir(parents=True)
+            for name in filter(self.has, sequences):
+                self._runs_folder(name).rename(folder / name)
+        return folder
 
     @contextmanager
     def updating(self) -> Iterator[Manifest]:
@@ -137,11 +165,13 @@ class ResultSet:
     def save_manifest(self) -> None:
         self.manifest.save(self.folder / MANIFEST)
 
-    def clear_leftovers(self) -> None:
-        """Delete what killed runs left half-written."""
-        with self._locked():
+    def continued(self, newer: Manifest) -> ResultSet:
+        """Open it for a run with that manifest, and delete what killed runs left half-written."""
+        with self.updating() as stored:
+            stored.continue_with(newer)
             for path in self.folder.glob(".partial-*"):
                 files.delete(path)
+        return self
 
     def remove(self) -> None:
         # The manifest goes first, so that a removal that is cut short leaves no set with files missing.

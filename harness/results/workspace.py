@@ -5,12 +5,14 @@ import logging
 import os
 import re
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from harness import files, registry
 from harness.errors import HarnessError, unknown
+from harness.results.evidence import Probe
 from harness.results.manifest import FORMAT_VERSION, Manifest, NewerFormat, read_versioned
 from harness.results.result_set import MANIFEST, ResultSet
 
@@ -46,7 +48,13 @@ class Workspace:
                 if path.parent not in self._damaged and path.exists():
                     self._damaged.add(path.parent)
                     log.warning("%s Its results are left out until you mend it, or delete its folder.", error)
-        return sorted(found, key=lambda results: results.manifest.last_used, reverse=True)
+        found.sort(key=lambda results: results.manifest.last_used, reverse=True)
+        # Copies of one's own data are one dataset, which lies where it was last seen.
+        places: dict[tuple[str, str], str | None] = {}
+        for manifest in (results.manifest for results in found):
+            if manifest.copy_key:
+                manifest.data = places.setdefault((manifest.dataset, manifest.copy_key), manifest.data)
+        return found
 
     def damaged(self, labels: Collection[str] = (), dataset: str | None = None) -> list[Path]:
         """The folders that `result_sets` has left out and that, by their names, may hold such results."""
@@ -99,30 +107,35 @@ class Workspace:
         ]
 
     def open_set(self, manifest: Manifest, agrees: Callable[[ResultSet], bool]) -> ResultSet:
-        """The set that a run with this manifest continues, else a new one.
+        """The newest set with this identity that `agrees`, else a new one."""
+        with self.choosing():
+            same = (old for old in self.rivals(manifest) if not manifest.differences(old.manifest) and agrees(old))
+            old = next(same, None)
+            return old.continued(manifest) if old else self.new_set(manifest)
 
-        `agrees` is asked of each set with the same identity, and says whether its annotations and
-        input files are those that the run will use.
-        """
+    @contextmanager
+    def choosing(self) -> Iterator[None]:
+        """Inside, no other process adds a set."""
         self.result_sets()  # refuses a set of a newer format before anything is written
         if not self._settings_file.exists():
             self.save_settings()
-        folder = self.root / "results" / _file_name(manifest.dataset)
-        folder.mkdir(parents=True, exist_ok=True)
-        with files.locked(folder.parent):
-            for old in self.rivals(manifest):
-                if not manifest.differences(old.manifest) and agrees(old):
-                    old.clear_leftovers()
-                    with old.updating() as stored:
-                        stored.continue_with(manifest)
-                    return old
-            results = ResultSet(folder / f"{_file_name(manifest.label)}-{uuid.uuid4().hex[:8]}", manifest)
-            results.save_manifest()
-            return results
+        (folder := self.root / "results").mkdir(exist_ok=True)
+        with files.locked(folder):
+            yield
+
+    def new_set(self, manifest: Manifest, probe: Probe | None = None, name: str | None = None) -> ResultSet:
+        """Sets with one `name` get one folder in each workspace, so that copying those together joins them."""
+        stem = self.root / "results" / _file_name(manifest.dataset) / _file_name(manifest.label)
+        folders = [Path(f"{stem}-{text[:8]}") for text in (name, uuid.uuid4().hex) if text]
+        results = ResultSet(next(folder for folder in folders if not os.path.lexists(folder)), manifest)
+        if probe:
+            results.save_probe(probe)
+        results.save_manifest()
+        return results
 
     def rivals(self, manifest: Manifest) -> list[ResultSet]:
         """The sets in this manifest's slot, newest first."""
-        return [results for results in self.result_sets() if results.manifest.slot == manifest.slot]
+        return [results for results in self.result_sets() if manifest.is_rival(results.manifest)]
 
 
 def _file_name(text: str) -> str:

@@ -16,7 +16,7 @@ from harness.arguments import one_or_many, sequence_names
 from harness.errors import HarnessError, UsageError, unknown
 from harness.execution.api import TrackerLike
 from harness.execution.direct import contained
-from harness.execution.fresh_imports import fresh_imports
+from harness.execution.fresh.imports import fresh_imports
 from harness.execution.spec import TrackerSpec
 from harness.metrics.metric import Metric
 from harness.results.dataset_copies import find_dataset

@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.errors import HarnessError
 from harness.execution.api import run
+from harness.execution.evidence.reads import is_hint
 from harness.execution.spec import TrackerSpec
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
@@ -62,4 +63,5 @@ class Bench:
 
 
 def _apart_from_parameters(results: ResultSet) -> dict[str, Any]:
-    return results.manifest.identity | {"params": None, "inputs": results.manifest.inputs}
+    inputs = {key: value for key, value in results.manifest.inputs.items() if not is_hint(key)}
+    return results.manifest.identity | {"params": None, "inputs": inputs}

@@ -18,7 +18,7 @@ from harness.errors import HarnessError, UsageError
 from harness.execution.columns import DECODING_COLUMN
 from harness.execution.executor import Executor, Order, Outcome, Profile, Progress, one_line
 from harness.execution.job import Job
-from harness.execution.process import pickled
+from harness.execution.messages import pickled
 from harness_dask import node
 
 log = logging.getLogger("harness.execution.dask")
@@ -32,7 +32,9 @@ class DaskCluster(Executor):
         super().__init__(order)
         if len(order.devices) > 1:
             raise UsageError("On a cluster, start one Dask worker for each GPU, and pass --device cuda.")
-        self._call = node.Call(uuid.uuid4().hex, pickled(replace(order, workers=1)), str(Path.cwd()))
+        spec = replace(order.spec, given=order.spec.given and order.spec.given.packed())
+        sent = pickled(replace(order, spec=spec, workers=1), spec.info and spec.info.factory)
+        self._call = node.Call(uuid.uuid4().hex, sent, str(Path.cwd()))
         self._client = _connect(str(order.cluster))
         self._loading = self._client.submit(node.load, self._call, pure=False)
         self._running: dict[distributed.Future, list[str]] = {}
@@ -93,6 +95,11 @@ class DaskCluster(Executor):
             raise
         except Exception as error:
             raise HarnessError(f"The cluster failed ({one_line(error)}). Run again to continue.") from error
+
+    def renew(self) -> None:
+        with self._reaching_cluster():
+            self._client.run(node.end, self._call.token, on_error="ignore")
+        self._call = replace(self._call, token=uuid.uuid4().hex)
 
     def close(self) -> None:
         if self._client.status == "running":

@@ -1,7 +1,7 @@
 """Finds the code that a tracker is made of, by reading files and never by importing them."""
 
 import ast
-import hashlib
+import functools
 import importlib.machinery
 import importlib.util
 import site
@@ -12,22 +12,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import files
+from harness.digests import file_digest, text_digest
 
-HARNESS = Path(__file__).resolve().parents[1]
+HARNESS = Path(__file__).resolve().parents[2]
 _MODULE_SUFFIXES = (*importlib.machinery.EXTENSION_SUFFIXES, ".py")
 WEIGHTS_SUFFIXES = (
-    ".pt",
-    ".pth",
-    ".onnx",
-    ".safetensors",
-    ".caffemodel",
-    ".prototxt",
-    ".engine",
-    ".pb",
-    ".h5",
-    ".mat",
-)
+    ".pt", ".pth", ".pth.tar", ".ckpt", ".onnx", ".safetensors", ".caffemodel", ".prototxt", ".engine", ".pb", ".h5",
+    ".tflite", ".mat",
+)  # fmt: skip
 
 # Not on first use: sysconfig imports a module then, and our import hook asks `is_local` about that one.
 _INSTALL_FOLDERS = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
@@ -37,6 +29,7 @@ _LIBRARIES = (
 )
 
 
+@functools.lru_cache(1 << 14)
 def is_local(path: str | Path) -> bool:
     """Not part of Python, an installed library or the harness. torchkit is, as trackers compute with it."""
     real = Path(path).resolve()
@@ -49,12 +42,14 @@ class Source:
     """Each file's hash."""
     weights: set[Path] = field(default_factory=set)
     """Model files that the code names. Compiled libraries open these unseen."""
+    imported: set[str] = field(default_factory=set)
+    """The top-level name of all that the code imports."""
 
     @property
     def digest(self) -> str:
         """The same wherever the files lie."""
         named = sorted(f"{path.name} {digest}" for path, digest in self.files.items())
-        return hashlib.sha256("\n".join(named).encode()).hexdigest()
+        return text_digest("\n".join(named))
 
     def add_module(self, name: str) -> None:
         """The whole package that holds this module, even an installed one, and the local code that it imports."""
@@ -74,13 +69,20 @@ class Source:
             path = pending.pop().resolve()
             if path in self.files:
                 continue
-            self.files[path] = files.digest(path)
+            self.files[path] = file_digest(path)
             if path.suffix == ".py":
                 with suppress(SyntaxError, ValueError):  # importing it will say so, if it ever is imported
                     for node in ast.walk(ast.parse(path.read_bytes())):
                         pending += _imported_files(node, path.parent)
+                        self.imported.update(name.partition(".")[0] for name in _absolute_imports(node))
                         if isinstance(node, ast.Constant) and str(node.value).endswith(WEIGHTS_SUFFIXES):
                             self.weights |= {Path(str(node.value)), path.parent / str(node.value)}
+
+
+def _absolute_imports(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    return [node.module] if isinstance(node, ast.ImportFrom) and node.module and not node.level else []
 
 
 def _imported_files(node: ast.AST, folder: Path) -> Iterator[Path]:

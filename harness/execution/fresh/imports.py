@@ -4,7 +4,6 @@ Python trusts a .pyc file if the source's size and its time, in whole seconds, a
 never reads an imported module again. Either would run old code under the new code's hash.
 """
 
-import hashlib
 import importlib
 import sys
 from collections.abc import Iterator
@@ -14,7 +13,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from harness.execution.source import is_local
+from harness.digests import Hasher
+from harness.execution.evidence.source import is_local
 
 
 class FreshLoader(SourceFileLoader):
@@ -23,7 +23,7 @@ class FreshLoader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         text = self.get_data(self.path)
-        self.digest = hashlib.sha256(text).hexdigest()
+        self.digest = Hasher(text).hexdigest()
         return self.source_to_code(text, self.path)
 
 
@@ -48,11 +48,16 @@ def fresh_imports() -> Iterator[None]:
     finally:
         sys.meta_path.remove(finder)
         sys.path[:] = path
-        new = sys.modules.keys() - modules
-        packages = {name.partition(".")[0] for name in new if is_fresh(sys.modules[name])} & new
-        for name in new:
-            if name.partition(".")[0] in packages:
-                del sys.modules[name]
+        forget_all_but(modules)
+
+
+def forget_all_but(modules: set[str]) -> None:
+    """The local packages that were imported since these will be run again when they are next imported."""
+    new = sys.modules.keys() - modules
+    packages = {name.partition(".")[0] for name in new if is_fresh(sys.modules[name])} & new
+    for name in new:
+        if name.partition(".")[0] in packages:
+            del sys.modules[name]
 
 
 def running_code() -> dict[Path, str]:

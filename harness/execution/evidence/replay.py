@@ -1,0 +1,158 @@
+"""Asks the tracker itself what no inspection can tell, by having it run the start of a sequence again."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from harness.errors import HarnessError
+from harness.execution.evidence import openings
+from harness.execution.evidence.reads import Reads, is_hint, merge
+from harness.execution.executor import Executor, Order, Outcome
+from harness.execution.fresh import forks
+from harness.execution.job import Job
+from harness.execution.plan import Plan
+from harness.results.evidence import Evidence, Probe
+
+log = logging.getLogger(__name__)
+
+SAMPLES = 5
+"""Of a tracker that has answered one start in two ways."""
+TRIES = 3
+
+
+class ReplayFailure(HarnessError):
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome.error)
+        self.outcome = outcome
+
+
+class Replayer:
+    """It owns the executor, since what a replay shows may call for another."""
+
+    def __init__(self, label: str, plan: Plan, executor: Executor, start: Callable[[Order], Executor]) -> None:
+        self.label, self.plan, self.executor = label, plan, executor
+        self.profile = executor.profile()
+        self.failures: dict[str, Outcome] = {}
+        """Of the sequences that were tried as the probe."""
+        self._order, self._start = executor.order, start
+        self._played: dict[str, Outcome] = {}
+
+    def run(self, job: Job) -> Outcome:
+        [outcome] = [event for event in self.executor.run(iter([job]), 1) if isinstance(event, Outcome)]
+        if outcome.error:
+            raise ReplayFailure(outcome)
+        return outcome
+
+    def play(self, job: Job, evidence: Evidence | Outcome | None = None) -> Outcome:
+        """The calls of an earlier opening, or else the protocol's."""
+        return self.run(replace(job, replay=tuple(evidence.opening) if evidence else ()))
+
+    def first_play(self, job: Job, evidence: Evidence) -> Outcome:
+        """One serves for all the stored sets that began with the same calls."""
+        calls = repr([job.name, [step.call for step in evidence.opening]])
+        if calls not in self._played:
+            self._played[calls] = self.play(job, evidence)
+        return self._played[calls]
+
+    def difference(self, job: Job, evidence: Evidence, probe: Probe, played: Outcome | None = None) -> str | None:
+        """How the tracker now differs from that opening. One that is seldom unsteady gets another try."""
+        played = played or self.play(job, evidence)
+        for _ in range(TRIES):
+            is_exact = evidence.machine == openings.machine_of(played.provenance)
+            found = openings.difference(evidence.opening, played.opening, probe, is_exact)
+            if found is None or not (probe.spread or self.profile.identity.device != "cpu"):
+                break
+            played = self.play(job, evidence)
+        return found
+
+    def probe(self, names: Iterable[str]) -> Probe | None:
+        """From the first of these sequences that the tracker can start on."""
+        for name in names:
+            if name not in self.failures:
+                try:
+                    return self._probe(self.plan.job(name))
+                except ReplayFailure as failure:
+                    self.failures[failure.outcome.sequence] = failure.outcome
+        return None
+
+    def _probe(self, job: Job) -> Probe:
+        """Runs one start twice, and in two processes, since a tracker may draw its chances as it is built."""
+        plays = [self.play(job)]
+        if self.profile.is_copied:
+            job, plays = self._after_another(job, plays[0])
+        if len(plays) == 1:
+            if self.profile.identity.weights is None:
+                self.executor.renew()
+            plays.append(self.play(job, plays[0]))
+        known = self._shared_reads(plays)
+        spread = openings.spread_of([play.opening for play in plays])
+        if spread and self.isolate():
+            plays, spread = self._tell_chance_from_memory(job, plays)
+        elif spread:
+            plays += [self.play(job, plays[0]) for _ in range(SAMPLES)]
+            spread = openings.spread_of([play.opening for play in plays])
+        if spread and self.profile.deterministic:
+            log.warning(
+                "%s declares that it is deterministic, but it is not: its boxes on %s differed by %.3g px.",
+                self.label, job.name, spread,
+            )  # fmt: skip
+        evidence = self.plan.evidence(job, replace(plays[0], reads=known), is_batched=False)
+        return Probe(evidence, spread, openings.unsteady_values([play.opening for play in plays]))
+
+    def _after_another(self, job: Job, first: Outcome) -> tuple[Job, list[Outcome]]:
+        """A copy must repeat the tracker itself. If it does, what it answered second must bear a new process."""
+        other = next((name for name in self.plan.share(1, 1) if name not in (job.name, *self.failures)), job.name)
+        try:
+            between = self.play(self.plan.job(other))
+        except ReplayFailure as failure:
+            self.failures[other], between = failure.outcome, None
+        again = self.play(job, first)
+        if between is None or openings.spread_of([first.opening, again.opening]):
+            return job, [first, again]
+        self.executor.renew()
+        anew = self.play(self.plan.job(other), between)
+        if openings.spread_of([between.opening, anew.opening]):
+            return self.plan.job(other), [between, anew]
+        self._shared_reads([between, anew])
+        return job, [first, again]
+
+    def _tell_chance_from_memory(self, job: Job, plays: list[Outcome]) -> tuple[list[Outcome], float]:
+        """With a new process for each play, only chance is left."""
+        alone = [self.play(job, plays[0]) for _ in range(SAMPLES)]
+        self._shared_reads(plays + alone)
+        spread = openings.spread_of([play.opening for play in alone])
+        whole = openings.spread_of([play.opening for play in plays + alone])
+        if self.profile.is_copied and whole > (openings.SPREADS + 1) * spread:
+            self.say_isolated()
+            return alone, spread
+        self._use(self._order)
+        return (plays + alone, whole) if spread else (alone, 0.0)
+
+    def _shared_reads(self, plays: list[Outcome]) -> Reads:
+        """A hint that differs between two plays can tell nothing."""
+        known = dict(self.profile.reads)
+        for key in [key for play in plays for key in merge(known, play.reads)]:
+            if not is_hint(key):
+                raise self.changed_meanwhile(key)
+            known[key] = None
+        return known
+
+    def changed_meanwhile(self, key: str) -> HarnessError:
+        what = self.profile.surroundings.describe(key)
+        return HarnessError(f"{what[0].upper()}{what[1:]} changed while {self.label} was running. Run again.")
+
+    def isolate(self) -> bool:
+        """If it can be done, load the tracker in a new process for each run from now on."""
+        order, given = self._order, self._order.spec.given
+        if not forks.IS_AVAILABLE or (given and not order.cluster and not given.can_fork(order.threads)):
+            return False
+        self._use(replace(order, reloads=self.profile, workers=1 if order.workers == 0 else order.workers))
+        return True
+
+    def say_isolated(self) -> None:
+        log.warning("%s remembers earlier runs where no copy reaches, so each run loads it anew.", self.label)
+
+    def _use(self, order: Order) -> None:
+        self.executor.close()
+        self.executor = self._start(order)
+        self.profile.check_same(self.executor.profile())

@@ -1,0 +1,30 @@
+"""Whether two stored sets, perhaps under two protocols, were made by one version of a tracker."""
+
+from harness.execution.evidence import openings
+from harness.execution.evidence.reads import Reads, is_hint, merge
+from harness.results.identity import tracker_differences
+from harness.results.result_set import ResultSet
+
+
+def version_differences(first: ResultSet, second: ResultSet) -> list[str]:
+    """In words. Empty if the evidence shows none."""
+    found = tracker_differences(first.manifest.identity, second.manifest.identity)
+    found += [key for key in merge(_all_reads(first), _all_reads(second)) if not is_hint(key)]
+    one, other = first.probe(), second.probe()
+    seeds = {results.manifest.identity.get("task", {}).get("seed") for results in (first, second)}
+    if one and other and len(seeds) == 1 and not found:
+        for name in sorted(set(first.finished()) & set(second.finished()))[:1]:
+            ours, theirs = first.evidence(name), second.evidence(name)
+            if ours and theirs and first.read(name)[0].key == second.read(name)[0].key:
+                is_exact = bool(ours.machine) and ours.machine == theirs.machine
+                probe = max(one, other, key=lambda item: item.spread)
+                if difference := openings.difference(ours.opening, theirs.opening, probe, is_exact):
+                    found.append(f"{difference} at the start of {name}")
+    return found
+
+
+def _all_reads(results: ResultSet) -> Reads:
+    known = dict(results.manifest.inputs)
+    for evidence in filter(None, map(results.evidence, results.finished())):
+        merge(known, evidence.reads)
+    return known

@@ -1,0 +1,1 @@
+"""Gives each run a whole tracker as construction left it."""

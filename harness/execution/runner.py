@@ -1,0 +1,84 @@
+"""Takes jobs apart into runs for a driver, and puts the runs together into outcomes."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from harness.datasets.contents import FramesDigest
+from harness.digests import file_clock
+from harness.errors import HarnessError
+from harness.execution.columns import DECODING_COLUMN
+from harness.execution.driver import SERVED, Driver, Ending
+from harness.execution.evidence.reads import UNSTEADY, Reads, is_hint, merge
+from harness.execution.executor import Outcome, Profile, Progress
+from harness.execution.fresh.forking_driver import ForkingDriver
+from harness.execution.job import Job
+from harness.results.evidence import Step
+from harness.results.trajectory import Trajectory
+
+
+class _Underway:
+    def __init__(self, job: Job, deterministic: bool) -> None:
+        starts = job.starts(deterministic)
+        self.job, self.began = job, file_clock()
+        self.planned = sum(len(start.frames) for start in starts)
+        self.done: list[Trajectory] = []
+        self.runs = job.runs(starts, self.done)
+        self.opening: list[Step] = []
+        self.reads: Reads = {}
+
+    def outcome(self) -> Outcome:
+        job = self.job
+        if job.replay is not None:
+            return Outcome(job.name, reads=self.reads, opening=self.opening)
+        try:
+            frames = FramesDigest.of(job.frames, range(len(job.sequence)), self.began)
+        except (HarnessError, OSError) as error:
+            return Outcome(job.name, error=str(error))
+        return Outcome(job.name, self.done, reads=self.reads, opening=self.opening, frames=frames)
+
+
+class Runner:
+    """Takes jobs from `waiting` as it has room."""
+
+    def __init__(self, driver: Driver | ForkingDriver, profile: Profile) -> None:
+        self.driver, self.width = driver, profile.batch_size
+        self.waiting: deque[Job] = deque()
+        self.underway: dict[str, _Underway] = {}
+        self._deterministic = profile.deterministic
+        self._frames_of_ended_jobs = 0
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.underway or self.waiting)
+
+    def progress(self) -> Progress:
+        jobs, served = list(self.underway.values()), self.driver.tally[SERVED]
+        share = (served - self._frames_of_ended_jobs) / (sum(item.planned for item in jobs) or 1)
+        return Progress(served, min(share, 1) * sum(len(item.job.sequence) for item in jobs))
+
+    def advance(self) -> Iterator[Outcome]:
+        if not self.underway:
+            self._frames_of_ended_jobs = self.driver.tally[SERVED]
+        while self.waiting and len(self.underway) < self.width:
+            job = self.waiting.popleft()
+            self.underway[job.name] = _Underway(job, self._deterministic)
+            self.driver.add(next(self.underway[job.name].runs))
+        for ending in self.driver.advance():
+            if outcome := self._take_in(ending):
+                ended = self.underway.pop(ending.sequence).done
+                self._frames_of_ended_jobs += sum(np.isfinite(run.values[DECODING_COLUMN]).sum() for run in ended)
+                yield outcome
+
+    def _take_in(self, ending: Ending) -> Outcome | None:
+        if isinstance(ending.tracked, str):
+            return Outcome(ending.sequence, error=ending.tracked)
+        item = self.underway[ending.sequence]
+        item.reads |= {key: UNSTEADY for key in merge(item.reads, ending.reads) if not is_hint(key)}
+        item.opening = item.opening or ending.tracked.opening
+        item.done += filter(None, [ending.tracked.trajectory])
+        if run := next(item.runs, None):
+            self.driver.add(run)
+            return None
+        return item.outcome()

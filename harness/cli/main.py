@@ -6,6 +6,7 @@ import sys
 import click
 
 from harness import registry
+from harness.cli.repeats import handle_repeats
 from harness.errors import HarnessError
 from harness.version import VERSION
 
@@ -15,7 +16,7 @@ class PluginGroup(click.Group):
         return [command.name for command in registry.described("command")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        return registry.find("command", cmd_name)
+        return handle_repeats(registry.find("command", cmd_name))
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

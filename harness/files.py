@@ -48,8 +48,8 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def delete(path: Path) -> None:
-    """A file or a folder, if it is there."""
-    if path.is_dir():
+    """A file or a folder, if it is there. Of a link, only the link."""
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     path.unlink(missing_ok=True)
 

@@ -207,19 +207,6 @@ def test_shortened_and_reset_results_are_refused_where_they_would_be_misread():
     assert "these are reset ones" in command("export", "--format", "got10k", status=2).stderr
 
 
-@pytest.mark.parametrize("output", ["out.zip", "out"])
-def test_nothing_is_replaced_unasked(smoke_runs, tmp_path, output):
-    mine = tmp_path / output if output.endswith(".zip") else tmp_path / "out/unsupervised/old.txt"
-    mine.parent.mkdir(parents=True, exist_ok=True)
-    mine.write_text("mine")
-    before = sorted(tmp_path.rglob("*"))
-    arguments = ["export", "--format", "vot", "--workspace", smoke_runs, "--output", output]
-    assert "--force" in command(*arguments, status=2).stderr
-    assert (sorted(tmp_path.rglob("*")), mine.read_text()) == (before, "mine")
-    command(*arguments, "--force")
-    assert zipfile.is_zipfile(mine) if output.endswith(".zip") else not mine.exists()
-
-
 def test_the_manuals_example_runs():
     page = (REPOSITORY / "docs/moving-from-other-toolkits.md").read_text()
     for line in re.search(r"## A round trip.*?```sh\n(.*?)```", page, re.DOTALL)[1].splitlines():

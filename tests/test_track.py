@@ -88,7 +88,7 @@ def test_a_bad_box_writes_nothing(clip, workspace, box):
     assert (result.exit_code, "--box" in result.stderr, workspace.exists()) == (2, True, False)
 
 
-def test_the_input_is_never_overwritten_and_other_files_only_on_request(clip, tmp_path):
+def test_only_an_earlier_output_is_overwritten_and_only_on_request(clip, tmp_path):
     before, notes = clip.read_bytes(), tmp_path / "out.txt"
     (tmp_path / "link.mp4").hardlink_to(clip)
     notes.write_text("mine")
@@ -96,8 +96,11 @@ def test_the_input_is_never_overwritten_and_other_files_only_on_request(clip, tm
     assert track(*call, "-o", clip, "--overwrite").exit_code == 2
     assert track(*call, "-o", tmp_path / "link.mp4", "--overwrite").exit_code == 2
     assert track(*call, "-o", tmp_path / "out.mp4").exit_code == 2
+    assert track(*call, "-o", tmp_path / "out.mp4", "--overwrite").exit_code == 2
     assert (clip.read_bytes(), notes.read_text()) == (before, "mine")
-    assert track(*call, "-o", tmp_path / "out.mp4", "--overwrite").exit_code == 0
+    notes.unlink()
+    statuses = [track(*call, "-o", tmp_path / "out.mp4", *more).exit_code for more in ([], [], ["--overwrite"])]
+    assert statuses == [0, 2, 0]
     assert track(*call).stdout != track(*call).stdout
 
 
@@ -107,6 +110,7 @@ def test_what_was_tracked_is_kept_when_it_stops(clip, tmp_path, stops, how, mess
     assert result.exit_code != 0
     assert (result.stdout, message in result.stderr) == ("", True)
     assert len(harness.read_regions(tmp_path / "out.txt")) == len(harness.open_frames(tmp_path / "out.mp4")) == 5
+    assert track(clip, "--box", BOX, "--tracker", "static", "-o", tmp_path / "out.mp4", "--overwrite").exit_code == 0
 
 
 def test_a_tracker_gets_the_paths_that_it_asks_for_and_is_closed(tmp_path):

@@ -16,7 +16,7 @@ from harness.cli import options
 @click.option("--protocol", metavar="NAME", help="Default: every experiment for vot, else one pass.")
 @click.option("--output", "-o", type=click.Path(path_type=Path), help="A .zip file or a folder.")
 @click.option("--partial", is_flag=True, help="Allow missing sequences. No server accepts that.")
-@click.option("--force", is_flag=True, help="Replace files of the same name.")
+@click.option("--force", is_flag=True, help="Replace an earlier export.")
 @options.workspace
 def command(**arguments: Any) -> None:
     """Write results for another toolkit or an evaluation server, and print where."""

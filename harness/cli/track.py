@@ -17,7 +17,7 @@ from harness.cli import options
     "--output", "-o", type=click.Path(dir_okay=False, path_type=Path),
     help="An .mp4 or .gif. The boxes go beside it, as .txt. Default: a new name in the workspace's videos/.",
 )  # fmt: skip
-@click.option("--overwrite", is_flag=True, help="Replace those two files if they exist.")
+@click.option("--overwrite", is_flag=True, help="Replace those two files if the harness wrote them.")
 @click.option("--max-frames", type=click.IntRange(min=1), help="Stop after this many frames.")
 @click.option("--fps", type=float, help="Default: the video's own, or 30 for a folder.")
 @click.option("--seed", type=int, default=0, show_default=True)

@@ -3,16 +3,21 @@
 import logging
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from harness import registry
+from harness import registry, written
 from harness.errors import HarnessError, UsageError, unknown
+from harness.interchange.placing import place_archive, place_folder
 from harness.interchange.writers import FORMATS, Format, identifier, write_vot_manifest
+from harness.results.manifest import Manifest
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
 from harness.scoring.alignment import align
+from harness.wording import listed
 
 log = logging.getLogger(__name__)
+_NOT_OF_THE_TRACKER = {"protocol", "rules", "repetitions", "seed", "batched", "hardware", "workers", "imported"}
 
 
 def export_results(
@@ -29,45 +34,56 @@ def export_results(
     """Do what `harness export` does, and return the archive or folder."""
     if format and format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    stored = _of_one_tracker(Workspace(workspace), tracker, dataset, protocol)
+    store = Workspace(workspace)
+    stored = _of_one_tracker(store, tracker, dataset, protocol)
     manifest = stored[0].manifest
     format = format or next((name for name in FORMATS if manifest.dataset.startswith(name)), None)
     if format is None:
         raise UsageError(f"{manifest.dataset} has no format of its own. Choose --format {', '.join(FORMATS)}.")
     sets = _fitting(stored, format)
     for results in sets:
+        _check_has_results(results, store)
         _check_whole(results, may_be_partial=partial or not FORMATS[format].is_submission)
+    if tracker != f"{_stored_label(sets[0])}@{sets[0].id}":
+        _check_newest_version(sets, stored)
+        _check_last_load(sets[0], store)
     default = f"{identifier(manifest.label)}-{manifest.dataset}"
     default += ".zip" if FORMATS[format].is_submission else f"-{sets[0].manifest.protocol}"
-    target = Path(output or default).expanduser().resolve()
+    target = Path(output or default).expanduser().absolute()
     is_archive = target.suffix.lower() == ".zip"
     if target.exists() and target.is_dir() == is_archive:
         raise UsageError(f"{target} is a {'folder' if is_archive else 'file'}. --output is a .zip file or a folder.")
+    written.check_outside_store(target, store.root)
+    if manifest.data and target.resolve() == Path(manifest.data):
+        raise UsageError(f"{target} is the dataset's own folder. Choose another --output.")
     # Staged on the target's file system, so that nothing appears there half-written.
-    nearest = next(folder for folder in target.parents or [target] if folder.is_dir())
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target if target.is_dir() else nearest) as scratch:
-        (staged := Path(scratch, "files")).mkdir()
+    nearest = next(folder for folder in (target, *target.parents) if folder.is_dir())
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=nearest) as scratch:
+        staged = {}
         for results in sets:
-            _write(staged, results, FORMATS[format])
+            folder = staged[_origin(results, format)] = Path(scratch, "files" if is_archive else results.folder.name)
+            folder.mkdir(exist_ok=True)
+            _write(folder, results, FORMATS[format])
         if format == "vot":
-            write_vot_manifest(staged, sets[0].manifest)
+            write_vot_manifest(folder, sets[0].manifest)
         if is_archive:
-            moves = {Path(shutil.make_archive(str(staged), "zip", staged)): target}
+            place_archive(Path(shutil.make_archive(str(folder), "zip", folder)), target, force)
         else:
-            moves = {path: target / path.name for path in sorted(staged.iterdir())}
-        _move(moves, force, Path(scratch))
-    return target
+            place_folder(staged, target, force, _staleness(sets, format, store))
+    return target.resolve()
 
 
 def _of_one_tracker(store: Workspace, label: str | None, dataset: str | None, protocol: str | None) -> list[ResultSet]:
-    """The sets that reports show of one tracker on one dataset."""
+    """The newest sets of one tracker on one dataset. Unlike in reports, one with no results hides those before it."""
     labels = [label] if label else []
-    selected = {
-        item.folder for item in store.select(labels, dataset, protocol and registry.find("protocol", protocol).name)
-    }
+    selected = store.select(labels, dataset, protocol and registry.find("protocol", protocol).name)
     if damaged := store.damaged(labels, dataset):
         raise HarnessError(f"{damaged[0]} has a damaged manifest, and may be the newest run.")
-    shown = [item for item in store.shown(labels) if item.folder in selected and label in (None, item.manifest.label)]
+    folders = {item.folder for item in selected}
+    by_slot = {item.manifest.slot: item for item in store.shown(labels) if item.folder in folders}
+    newest = {item.manifest.slot: item for item in reversed(selected)}
+    by_slot |= {slot: item for slot, item in newest.items() if not item.finished()}
+    shown = [item for item in by_slot.values() if label in (None, item.manifest.label)]
     if not shown:
         wanted = " ".join(filter(None, [label, dataset, protocol, "results"]))
         raise HarnessError(f"{store.root} holds no {wanted}. See `harness list`.")
@@ -98,6 +114,79 @@ def _fitting(stored: list[ResultSet], format: str) -> list[ResultSet]:
         if chosen.setdefault(results.manifest.experiment if format == "vot" else "", results) is not results:
             log.info("Left out: the %s results. --protocol chooses them.", results.manifest.protocol)
     return list(chosen.values())
+
+
+def _check_has_results(results: ResultSet, store: Workspace) -> None:
+    if results.finished():
+        return
+    manifest = results.manifest
+    older = next((item for item in store.rivals(manifest) if item.finished()), None)
+    raise HarnessError(
+        f"{manifest.label}'s newest {manifest.protocol} run on {manifest.dataset} has no results: it failed, or is "
+        f"still running. Finish it, or give it up with `harness remove {results.address}`."
+        + (f" To export the older results, pass --tracker {older.address}." if older else "")
+    )
+
+
+def _check_newest_version(sets: list[ResultSet], stored: list[ResultSet]) -> None:
+    """Each of `sets` is the newest under its protocol, but the tracker may have been run under another since."""
+    for results in sets:
+        for other in stored:
+            is_newer = other.manifest.last_used > results.manifest.last_used
+            if is_newer and (changes := _tracker_differences(other.manifest, results.manifest)):
+                raise HarnessError(
+                    f"The {results.manifest.protocol} results are from an older version of {results.manifest.label} "
+                    f"than its {other.manifest.protocol} run {other.address} (changed: {listed(changes)}). "
+                    f"Run {results.manifest.protocol} again, or export them alone with --tracker {results.address}."
+                )
+
+
+def _check_last_load(results: ResultSet, store: Workspace) -> None:
+    """A version that cannot even be loaded leaves a log, and no set."""
+    label = results.manifest.label
+    log_file = store.load_log_file(label)
+    if log_file.exists() and all(item.manifest.last_used < log_file.stat().st_mtime for item in store.select([label])):
+        raise HarnessError(
+            f"{label} could not be loaded when it was last run (see {log_file}), so its results may be an older "
+            f"version's. Run it again, or export them with --tracker {results.address}."
+        )
+
+
+def _tracker_differences(newer: Manifest, older: Manifest) -> list[str]:
+    """How the trackers of two sets differ, apart from how they were run. Imported results show no version."""
+    keys = sorted((newer.identity.keys() | older.identity.keys()) - _NOT_OF_THE_TRACKER)
+    changes = [key for key in keys if newer.identity.get(key) != older.identity.get(key)]
+    # Contents count, not paths, and one protocol may have had no need of a file that another read.
+    new, old = ({digest for digest in manifest.inputs.values() if digest} for manifest in (newer, older))
+    return changes + [path for path, digest in newer.inputs.items() if old - new and digest in new - old]
+
+
+def _stored_label(results: ResultSet) -> str:
+    """A set that was chosen by its address goes under that."""
+    return results.manifest.label.removesuffix(f"@{results.id}")
+
+
+def _origin(results: ResultSet, format: str) -> str:
+    """What a toolkit takes for one submission, and after the last slash the set that a file of it came from."""
+    manifest = results.manifest
+    # A VOT folder has one manifest. OTB's files bear the tracker's name, so that trackers can share a folder.
+    submission = [format, "" if format == "vot" else manifest.dataset, identifier(manifest.label) * (format == "otb")]
+    return "/".join([*submission, results.id])
+
+
+def _staleness(sets: list[ResultSet], format: str, store: Workspace) -> Callable[[str], bool]:
+    """Of what was exported as the same submission, only this version's other VOT experiments may stay."""
+    manifest, experiments = sets[0].manifest, {results.manifest.experiment for results in sets}
+    siblings = {
+        _origin(other, format)
+        for other in store.select([_stored_label(sets[0])], manifest.dataset)
+        if format == "vot"
+        and other.manifest.experiment not in experiments
+        and other.manifest.slot[-1] == manifest.slot[-1]
+        and not _tracker_differences(other.manifest, manifest)
+    }
+    submission = _origin(sets[0], format).rpartition("/")[0]
+    return lambda origin: origin.rpartition("/")[0] == submission and origin not in siblings
 
 
 def _check_whole(results: ResultSet, may_be_partial: bool) -> None:
@@ -133,14 +222,3 @@ def _write(folder: Path, results: ResultSet, format: Format) -> None:
         log.warning("%s, as this format requires, so the scores will differ from the workspace's.", loss)
     if manifest.batched:
         log.warning("No times are written: a batched run measures throughput, not one stream's speed.")
-
-
-def _move(moves: dict[Path, Path], force: bool, scratch: Path) -> None:
-    taken = [target for target in moves.values() if target.exists()]
-    if taken and not force:
-        raise UsageError(f"{taken[0]} exists. Choose another --output, or pass --force to replace it.")
-    for number, (source, target) in enumerate(moves.items()):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if target.is_dir():  # old repetitions must not stay among the new
-            target.rename(scratch / f"replaced-{number}")
-        source.replace(target)

@@ -33,7 +33,7 @@ def new_plugin(name: str, parent: str | Path = ".") -> Path:
         )
     folder, words = Path(parent).expanduser() / name, re.split("[-_]", name)
     module = "_".join(["harness", *words]).lower()
-    if folder.exists():
+    if folder.exists() or folder.is_symlink():
         raise UsageError(f"{folder} exists already. Choose another name, or move it away.")
     if _is_taken(name, module):
         raise UsageError(f"An installed tracker or plugin is called {name} already. Choose another name.")

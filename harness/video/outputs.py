@@ -2,10 +2,16 @@
 
 import itertools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
+from harness import written
+from harness.datasets.frames import Frames
+from harness.datasets.video import VideoFrames
 from harness.errors import UsageError
 from harness.results.workspace import Workspace
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
 
 
 def check_suffix(path: Path, allowed: tuple[str, ...]) -> str:
@@ -17,6 +23,18 @@ def check_suffix(path: Path, allowed: tuple[str, ...]) -> str:
 def check_fps(fps: float | None) -> None:
     if fps is not None and not 0.1 <= fps <= 1000:
         raise UsageError(f"--fps takes 0.1 to 1000, not {fps}.")
+
+
+def check_output(path: Path, sources: Iterable[Frames], workspace: Workspace) -> None:
+    """Refuse an input, even one that the harness once wrote, and a file that would be read as one."""
+    for frames in sources:
+        if isinstance(frames, VideoFrames) and path.exists() and path.samefile(frames.file):
+            raise UsageError(f"{path} is the video that the frames come from. Choose another --output.")
+        first = frames.path(0)
+        if first and path.suffix.lower() in IMAGE_SUFFIXES and path.parent.resolve() == first.parent.resolve():
+            raise UsageError(f"{path} lies among the frames. Choose another --output.")
+    written.check_outside_store(path, workspace.root)
+    written.check_replaceable(path)
 
 
 def default_path(workspace: Workspace, title: str, suffix: str) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from harness import files
+from harness import written
 from harness.arguments import sequence_names
 from harness.datasets.dataset import Dataset, match_names
 from harness.errors import UsageError
@@ -18,10 +18,10 @@ from harness.scoring.entry import Entry
 from harness.scoring.gather import gather
 from harness.video import drawing
 from harness.video.encoding import VIDEO_SUFFIXES, write_video
-from harness.video.outputs import check_fps, check_suffix, default_path
+from harness.video.outputs import IMAGE_SUFFIXES, check_fps, check_output, check_suffix, default_path
 from harness.video.scene import Scene
 
-STRIP_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf")
+STRIP_SUFFIXES = (*IMAGE_SUFFIXES, ".pdf")
 STRIP_COLUMNS = 5
 MOST_TILES = 200
 _TILE_WIDTH, _NARROWEST_VIDEO, _GAP = 480, 640, 6
@@ -57,6 +57,8 @@ def render(
         raise UsageError(f"A video holds one sequence, not {len(names)}. Choose it with --sequences, or omit --output.")
     styles = tracker_styles([entry.tracker for entry in entries], store)
     scenes = [Scene.of(name, copy.layout.frames(name), entries, styles) for name in names]
+    if path:
+        check_output(path, (scene.frames for scene in scenes), store)
 
     if is_strip:
         path = path or default_path(store, f"{copy.benchmark.name}-strip", ".png")
@@ -106,7 +108,7 @@ def _write_scene(path: Path, scene: Scene, fps: float | None) -> Path:
     band = _legend({trace.label: trace.style for trace in scene.traces}, width, text_size)
     indices = with_progress(range(len(scene.sequence)), len(scene.sequence), scene.sequence.name)
     images = (np.vstack([scene.picture(index, width, text_size, scene.sequence.name), band]) for index in indices)
-    with files.replacing(path) as scratch:
+    with written.replacing(path) as scratch:
         write_video(scratch, images, fps or scene.sequence.fps)
     return path
 
@@ -126,5 +128,5 @@ def _write_strip(path: Path, scenes: list[Scene], styles: dict[str, Style], numb
         rows.append(np.hstack([np.pad(tile, [(0, _GAP), (0, _GAP), (0, 0)], constant_values=255) for tile in tiles]))
     grid = np.vstack(rows)[:, :-_GAP]
     picture = Image.fromarray(np.vstack([grid, _legend(styles, grid.shape[1], max(grid.shape[1] // 70, 16))]))
-    with files.replacing(path) as scratch:
+    with written.replacing(path) as scratch:
         picture.save(scratch, quality=95, dpi=(300, 300))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
+from harness import written
 from harness.datasets.region_files import format_regions
 from harness.datasets.video import open_frames
 from harness.errors import UsageError
@@ -24,7 +25,7 @@ from harness.reporting.styles import Style, tracker_styles
 from harness.results.workspace import Workspace
 from harness.video import drawing
 from harness.video.encoding import VIDEO_SUFFIXES, write_video
-from harness.video.outputs import check_fps, check_suffix, default_path
+from harness.video.outputs import check_fps, check_output, check_suffix, default_path
 
 log = logging.getLogger(__name__)
 
@@ -55,12 +56,11 @@ def track(
     region = _first_region(box, frames.size())
     path = Path(output).expanduser() if output else default_path(store, f"{source.stem}-{spec.name}", ".mp4")
     check_suffix(path, VIDEO_SUFFIXES)
-    written = Tracked(path.with_suffix(".txt"), path)
-    for existing in filter(Path.exists, written):
-        if existing.samefile(source):
-            raise UsageError(f"{existing} is the video to track. Choose another --output.")
-        if not overwrite:
-            raise UsageError(f"{existing} exists. Choose another --output, or pass --overwrite.")
+    outputs = Tracked(path.with_suffix(".txt"), path)
+    for file in reversed(outputs):
+        check_output(file, [frames], store)
+        if file.exists() and not overwrite:
+            raise UsageError(f"{file} exists. Choose another --output, or pass --overwrite.")
 
     with opened(spec, device, seed) as ready:
         seed_everything(seed, "", "")
@@ -68,15 +68,20 @@ def track(
         steps = itertools.islice(follow(ready, frames, region), count)
         first = next(steps)  # a tracker that cannot start leaves no file behind
         path.parent.mkdir(parents=True, exist_ok=True)
-        with written.boxes.open("w", encoding="utf-8", newline="\n", buffering=1) as boxes:
+        written.check_replaceable(*outputs)  # loading may have taken long
+        for file in outputs if overwrite else ():
+            file.unlink(missing_ok=True)  # writing into it would change its hard links too
+        with outputs.boxes.open("x", encoding="utf-8", newline="\n", buffering=1) as boxes:
             rest = with_progress(steps, count - 1, source.name)
             overlays = _record(itertools.chain([first], rest), boxes, tracker_styles([spec.text], store)[spec.text])
             try:
                 write_video(path, overlays, fps or frames.fps or 30.0)
             except BaseException:
-                log.warning("The boxes so far are in %s, and the video so far is in %s.", *written)
+                log.warning("The boxes so far are in %s, and the video so far is in %s.", *outputs)
                 raise
-    return written
+            finally:
+                written.note(outputs)
+    return outputs
 
 
 def _first_region(box: Any, size: tuple[int, int]) -> Region:

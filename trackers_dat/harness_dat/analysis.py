@@ -8,10 +8,11 @@ import torch
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from harness import files
+from harness import written
 from harness_dat.activations import apoz
 from harness_dat.survey import Survey
 
+FILES = ("channels.csv", "spoz.png", "channels.png")
 _SHOWN = 4
 """How many of a layer's best channels are drawn, and how many of its worst."""
 
@@ -29,16 +30,16 @@ def summary(survey: Survey, layers: Sequence[str]) -> str:
 
 
 def write_analysis(survey: Survey, layers: Sequence[str], folder: Path) -> list[Path]:
-    table = folder / "channels.csv"
-    with files.replacing(table) as scratch, scratch.open("w", newline="") as file:
+    table, histograms, extremes = (folder / name for name in FILES)
+    with written.replacing(table) as scratch, scratch.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["layer", "channel", "apoz", "average_activation_ratio"])
         for layer in layers:
             for channel, (zeros, ratio) in enumerate(zip(apoz(survey.spoz[layer]), survey.ratios[layer], strict=True)):
                 writer.writerow([layer, channel, f"{zeros:.4f}", f"{ratio:.4f}"])
-    figures = {folder / "spoz.png": _histograms(survey, layers), folder / "channels.png": _extremes(survey, layers)}
+    figures = {histograms: _histograms(survey, layers), extremes: _extremes(survey, layers)}
     for path, figure in figures.items():
-        with files.replacing(path) as scratch:
+        with written.replacing(path) as scratch:
             figure.savefig(scratch, dpi=110)
     return [table, *figures]
 

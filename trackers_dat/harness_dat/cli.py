@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from harness import UsageError, written
 from harness.arguments import sequence_names
 from harness.cli import options
 from harness_dat.architectures import DAT_LAYERS, HCF_LAYERS, Backbone, check_layers
@@ -61,8 +62,12 @@ def calibrate(keep: tuple[tuple[str, float], ...], out: Path, **arguments: Any) 
     """Rank the channels by average activation ratio, for `dat:selection=FILE`."""
     backbone = arguments["backbone"]
     check_layers(backbone, dict(keep))
+    if torn := [layer for layer, share in keep if dict(keep)[layer] != share]:
+        raise UsageError(f"--keep gives {torn[0]} two shares. Keep one.")
+    written.check_replaceable(out)
     selection = _survey(**arguments).selection(dict(keep))
-    selection.save(out)
+    with written.replacing(out) as scratch:
+        selection.save(scratch)
     click.echo(f"{out}: {backbone} on {selection.source}")
     for layer in sorted({*DAT_LAYERS[backbone], *dict(keep)}):
         kept, channels = len(selection.channels(layer)), len(selection.ratios[layer])
@@ -78,9 +83,10 @@ def analyze(layers: str | None, out: Path, **arguments: Any) -> None:
     backbone = arguments["backbone"]
     chosen = (layers or "").replace(",", " ").replace("+", " ").split() or HCF_LAYERS[backbone]
     check_layers(backbone, chosen)
-    from harness_dat.analysis import summary, write_analysis
+    from harness_dat.analysis import FILES, summary, write_analysis
 
+    written.check_replaceable(*(out / name for name in FILES))
     measured = _survey(**arguments)
-    written = write_analysis(measured, chosen, out)
+    paths = write_analysis(measured, chosen, out)
     click.echo(summary(measured, chosen))
-    click.echo(f"Measured on {measured.source}. Wrote {', '.join(map(str, written))}.", err=True)
+    click.echo(f"Measured on {measured.source}. Wrote {', '.join(map(str, paths))}.", err=True)

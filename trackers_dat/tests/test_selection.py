@@ -153,7 +153,7 @@ def test_default_weights_halve_from_the_deepest_layer():
 def readme_command(name):
     """The README's first example of it, on one generated frame."""
     line = re.search(rf"^harness (dat {name} .*)", README, re.MULTILINE)[1]
-    return re.sub(r"--dataset \S+( --data \S+)?", ONE_FRAME, line)
+    return re.sub(r"--dataset \S+( --data \S+)?( --frames \S+)?", ONE_FRAME, line)
 
 
 def test_a_survey_measures_the_ranges_that_int8_expects(vgg19):
@@ -185,6 +185,20 @@ def test_the_readmes_calibration(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "conv4_3: 64 of 512 channels" in harness_command(readme_command("calibrate")).stdout
     assert len(Selection.load(tmp_path / "mine.json").channels("conv4_3")) == 64
+
+
+@pytest.mark.parametrize(("call", "mine"), [("calibrate --out a.json", "a.json"), ("analyze --out .", "spoz.png")])
+def test_a_file_of_ones_own_is_not_replaced(tmp_path, monkeypatch, call, mine):
+    monkeypatch.chdir(tmp_path)
+    Path(mine).write_text("mine")
+    assert "not replaced" in harness_command(f"dat {call} {ONE_FRAME}", 2).stderr
+    assert Path(mine).read_text() == "mine"
+
+
+@pytest.mark.parametrize("repeated", ["--keep conv4_3 0.5 --keep conv4_3 0.25", "--out a.json --out b.json"])
+def test_a_repeated_option_loses_no_value(tmp_path, monkeypatch, repeated):
+    monkeypatch.chdir(tmp_path)
+    assert "Keep one" in harness_command(f"dat calibrate {ONE_FRAME} {repeated}", 2).stderr
 
 
 def test_the_readmes_analysis(tmp_path, monkeypatch):

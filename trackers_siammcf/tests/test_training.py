@@ -92,6 +92,13 @@ def test_the_papers_rate_decays_from_1e_3_to_1e_6():
     assert [paper.rate(0), paper.rate(49_999)] == pytest.approx([1e-3, 1e-6])
 
 
+def test_a_picture_of_ones_own_is_not_replaced_by_the_plot(data, tmp_path):
+    (tmp_path / "heads-loss.png").write_text("mine")
+    with pytest.raises(harness.UsageError, match="not replaced"):
+        api.train([data], tmp_path / "heads.safetensors", TINY, "cpu")
+    assert (tmp_path / "heads-loss.png").read_text() == "mine"
+
+
 def test_a_killed_training_resumes_to_the_same_heads(data, tmp_path, monkeypatch):
     api.train([data], tmp_path / "whole.safetensors", TINY, "cpu")
     save = checkpoint.save

@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from harness import HarnessError, UsageError
+from harness import HarnessError, UsageError, written
 from harness.torchkit import weights
 from harness.torchkit.device import choose_device
 from harness_siammcf.backbone import load_backbone_weights
@@ -31,8 +31,8 @@ def train(
     data: Iterable[Path], out: Path, recipe: Recipe, device: str = "auto", backbone_weights: Path | None = None
 ) -> checkpoint.History:
     """Write heads to `out`, and a loss plot beside it. The same call continues a killed one."""
-    if out.exists():
-        raise UsageError(f"{out} exists. Delete it, or choose another --out.")
+    plot = out.with_name(f"{out.stem}-loss.png")
+    _check_free(out, plot)
     tracks = [track for root in data for track in find_tracks(root)]
     backbone = load_backbone_weights(backbone_weights)
     saved, identity = out.with_name(f"{out.name}.checkpoint"), _identity(recipe, tracks, backbone)
@@ -63,10 +63,19 @@ def train(
                 checkpoint.save(saved, identity, trainer, history)
                 last_saved = time.monotonic()
 
-    plot_losses(history, out.with_name(f"{out.stem}-loss.png"))
+    checkpoint.save(saved, identity, trainer, history)  # so that a refusal here loses no training
+    _check_free(out, plot)
+    with written.replacing(plot) as scratch:
+        plot_losses(history, scratch)
     trainer.heads().save(out)
     saved.unlink()
     return history
+
+
+def _check_free(out: Path, plot: Path) -> None:
+    if out.exists() or out.is_symlink():
+        raise UsageError(f"{out} exists. Delete it, or choose another --out.")
+    written.check_replaceable(plot)
 
 
 def _identity(recipe: Recipe, tracks: list[Track], backbone: weights.Weights) -> str:

@@ -9,3 +9,11 @@ def test_the_readmes_tracker_runs_as_it_says(tmp_path):
     cli(*re.search(r"`harness (run --tracker still.py.*?)`", text_of("README.md"))[1].split(), cwd=tmp_path)
     (row,) = report_rows()
     assert row["complete"] and row["metrics"]["failures"] > 0
+
+
+def test_the_readmes_accuracy_is_the_held_out_column_of_the_trackers_pages():
+    row = re.compile(r"^\| ([^|]+) \| (0\.\d+ / 0\.\d+) \|", re.MULTILINE)
+    held_out = []
+    for page in ("trackers_siammcf/README.md", "trackers_dat/README.md"):
+        held_out += row.findall(re.search(r"^\| Tracker \| Held-out.*?\n\n", text_of(page), re.S | re.M)[0])
+    assert row.findall(text_of("README.md")) == held_out != []

@@ -7,6 +7,7 @@ from harness.datasets.benchmark import Benchmark, Rules
 from harness.hookspecs import hookimpl
 
 _OTB_RULES = Rules(pixel_base=1)
+_OWN_RULES = Rules(repeat_previous_box=False, skip_absent_frames=True)
 _GOT10K_RULES = Rules(
     clip=True, repeat_previous_box=False, skip_absent_frames=True, skip_first_frame=True, clamp_boxes=True,
     one_pass_scores="pooled",
@@ -41,10 +42,11 @@ def _vot(
 @hookimpl
 def harness_datasets() -> list[Benchmark]:
     return [
-        Benchmark("smoke", "harness.datasets.smoke:SmokeLayout", "Tiny generated videos", "reset", needs_data=False),
         _benchmark(
-            "folder", "own_data:OwnDataLayout", "Your own frames or videos", Rules(skip_absent_frames=True), table=None
+            "smoke", "smoke:SmokeLayout", "Tiny generated videos", Rules(repeat_previous_box=False), table=None,
+            protocol="reset", needs_data=False,
         ),
+        _benchmark("folder", "own_data:OwnDataLayout", "Your own frames or videos", _OWN_RULES, table=None),
         _otb("otb2013", "OTB-2013, 51 targets"),
         _otb("otb50", "TB-50, which is not OTB-2013"),
         _otb("otb100", "OTB-100", "otb2015"),

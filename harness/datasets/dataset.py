@@ -9,8 +9,9 @@ from harness import registry
 from harness.datasets.benchmark import Benchmark
 from harness.datasets.folders import subfolders
 from harness.datasets.frames import Frames
-from harness.datasets.layout import Layout
+from harness.datasets.layout import Layout, MissingTruth
 from harness.datasets.sequence import Sequence, name_key
+from harness.datasets.truth_fit import miss_the_frame
 from harness.descriptions import resolve
 from harness.errors import HarnessError, UsageError, unknown
 
@@ -52,6 +53,12 @@ class Dataset:
             raise UsageError(f"{self.root} does not hold {', '.join(missing)}.")
         return chosen
 
+    def has_truth_file(self, name: str) -> bool:
+        try:
+            return type(self.layout).truth_file is Layout.truth_file or self.layout.truth_file(name).exists()
+        except MissingTruth:
+            return False
+
     def annotations(self, name: str) -> Sequence:
         """Enough to score. Frames are opened only if the rules need a size that no file gives."""
         sequence = self.layout.sequence(name)
@@ -73,6 +80,11 @@ class Dataset:
         if sequence.size not in (None, size):
             sizes = "is {} x {}, but the annotations say {} x {}".format(*size, *sequence.size or ())
             raise HarnessError(f"{frames.describe(0)} {sizes}.")
+        if self.is_own_data and miss_the_frame(sequence.truth.boxes[sequence.has_truth], size):
+            raise HarnessError(
+                f"Most boxes of {self.layout.truth_file(name)} lie outside the {size[0]} x {size[1]} frame. "
+                "Are they for frames of another size, or in another order than x,y,w,h?"
+            )
         return replace(sequence, size=size, fps=frames.fps or sequence.fps), frames
 
 

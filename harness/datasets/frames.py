@@ -1,19 +1,19 @@
 """Where a sequence's pictures come from."""
 
-import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from harness.datasets.images import image_size, read_image
+from harness.datasets.frame_names import image_names, ordered_images
+from harness.datasets.images import read_header, read_pixels
+from harness.datasets.levels import FULL_RANGE, Levels, sampled_frames, to_bytes, used_levels
 from harness.errors import HarnessError
 
-_NUMBERED_IMAGE = re.compile(r"(?!\.).*?(\d+)\D*\.(jpe?g|png|bmp|tiff?|webp|p[gp]m)", re.IGNORECASE)
 _USUAL_SUBFOLDERS = ("img", "color", "images", "frames", "imgs")
 
 
@@ -39,6 +39,14 @@ class Frames(ABC):
         """The frame's own file, if it has one."""
         return None
 
+    def plain_path(self, index: int, scratch: Path) -> Path | None:
+        """For a tracker that opens the file itself: `path`, or a copy in `scratch` if it might see another picture."""
+        return self.path(index)
+
+    def decoding(self) -> str:
+        """All that decides the pictures, beside the bytes of their files."""
+        return ""
+
     def describe(self, index: int) -> str:
         """How a message names this frame."""
         return str(self.path(index) or f"frame {index + 1}")
@@ -60,59 +68,67 @@ class Frames(ABC):
 class ImageFiles(Frames):
     folder: Path
     names: list[str]
+    upright: bool | None = None
+    """Whether EXIF's orientation is applied. None is the benchmarks' way: it is never looked at."""
+    levels: Levels | None = None
+    """For images of more than 8 bits. None takes the band that they use."""
 
     @classmethod
     def in_folder(cls, folder: Path, numbers: range | None = None) -> "ImageFiles":
         """The numbered images of a folder in order: those with these numbers, else all, which may have no gap."""
-        by_number = numbered_images(folder)
-        if not by_number:
-            raise HarnessError(f"{folder} has no frames.")
-        wanted = numbers or _evenly_spaced(sorted(by_number))
-        missing = next((number for number in wanted if number not in by_number), None)
-        if missing is not None:
-            found, total = sum(number in wanted for number in by_number), (wanted[-1] - wanted[0]) // wanted.step + 1
-            raise HarnessError(f"{folder} has {found} of {total} frames: number {missing} is missing.")
-        return cls(folder, [by_number[number] for number in wanted])
+        return cls(folder, ordered_images(folder, numbers))
 
     def __len__(self) -> int:
         return len(self.names)
 
     def read(self, index: int) -> np.ndarray:
-        return self._of_usual_size(read_image(self.path(index)), index)
+        image = self._pixels(index)
+        return self._of_usual_size(image if image.dtype == np.uint8 else to_bytes(image, self._levels), index)
 
     def path(self, index: int) -> Path:
         return self.folder / self.names[index]
+
+    def plain_path(self, index: int, scratch: Path) -> Path:
+        import cv2
+
+        path = self.path(index)
+        # Some readers apply an orientation and some do not. A benchmark's files go out as its kit hands them out.
+        is_stretched = self._is_deep and self._levels != FULL_RANGE
+        if not (is_stretched or (self.upright is not None and read_header(path).orientation)):
+            return path
+        copy = scratch / f"{path.stem}.png"
+        copy.write_bytes(cv2.imencode(".png", self.read(index)[..., ::-1])[1].tobytes())
+        return copy
+
+    def decoding(self) -> str:
+        return ("upright" if self.upright else "as stored") + (f", levels {self._levels}" if self._is_deep else "")
 
     def size(self) -> tuple[int, int]:
         return self._size
 
     @cached_property
     def _size(self) -> tuple[int, int]:
-        return image_size(self.path(0))
+        return read_header(self.path(0)).size(bool(self.upright))
 
+    def _pixels(self, index: int) -> np.ndarray:
+        return read_pixels(self.path(index), bool(self.upright))
 
-def numbered_images(folder: Path) -> dict[int, str]:
-    """File names by the last number in them."""
-    by_number: dict[int, str] = {}
-    for match in _image_names(folder):
-        if (other := by_number.setdefault(int(match[1]), match[0])) != match[0]:
-            raise HarnessError(f"{folder} has two frames numbered {int(match[1])}: {other} and {match[0]}.")
-    return by_number
+    @cached_property
+    def _is_deep(self) -> bool:
+        return not self.names[0].lower().endswith((".jpg", ".jpeg")) and self._pixels(0).dtype != np.uint8
+
+    @cached_property
+    def _levels(self) -> Levels:
+        return self.levels or used_levels(self._deep_samples())
+
+    def _deep_samples(self) -> Iterator[np.ndarray]:
+        for index in sampled_frames(len(self)):
+            with suppress(HarnessError):  # a damaged frame is named when its turn comes
+                if (image := self._pixels(index)).dtype != np.uint8:
+                    yield image
 
 
 def image_folder(folder: Path) -> Path | None:
     """Where a sequence's folder keeps its frames, if it has any."""
     candidates = [*(folder / name for name in _USUAL_SUBFOLDERS), folder]
-    return next((candidate for candidate in candidates if any(_image_names(candidate))), None)
-
-
-def _image_names(folder: Path) -> Iterator[re.Match[str]]:
-    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (thousands of Paths are slow)
-    return filter(None, map(_NUMBERED_IMAGE.fullmatch, names))
-
-
-def _evenly_spaced(numbers: list[int]) -> range:
-    """Every number from the first to the last, or every n-th where that is just what there is."""
-    step = numbers[1] - numbers[0] if len(numbers) > 2 else 1
-    is_even = numbers == [numbers[0] + step * place for place in range(len(numbers))]
-    return range(numbers[0], numbers[-1] + 1, step if is_even else 1)
+    return next((candidate for candidate in candidates if any(image_names(candidate))), None)

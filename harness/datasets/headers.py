@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
 
 from harness.datasets.cells import BadLine, is_number, split_cells, to_number
 
 _COMMENT = re.compile(r"\s*\"?(#(?!N/A|[A-Z/0]+[!?])|%|//)")  # a spreadsheet's #VALUE! is no comment
-_ASIDES = re.compile(r"\(\w*( \w+)?\)|\[\w*\]|\"|^\W*[#%/]+")  # units, quotes, a comment's mark
+_MARK = re.compile(r"^\W*[#%/]+")
+_LABEL = re.compile(r"^\s*(format|columns?|fields|header)\s*[:=]", re.IGNORECASE)
+_ASIDES = re.compile(r"\([^()]*\)|\[\w*\]")  # units and explanations
 _ROLES = {
     "frame": r"(frame|image|img)(no|nr|num|number|id|idx|index)?|index|idx",
     "w": r"w|width",
@@ -66,30 +67,45 @@ class Columns:
 
 
 def named_columns(caption: str, first_row: str = "") -> Columns | None:
-    """None if the line does not name coordinates. Raises `BadLine` if it names some, but no region."""
-    text = re.sub(r"\w+", lambda word: _SPELLED_OUT.get(word[0].lower(), word[0]), caption)
-    text = _ASIDES.sub("", text).strip(" ")
-    cells = [cell.strip() for cell in re.split(r"[,;\t]", text)]
-    words = re.findall(r"[\w-]+|[(=:]", text)
-    # In a sentence, the columns are the longest unbroken run of their names.
-    run = max(
-        (list(group) for known, group in groupby(words, lambda word: bool(_role(word))) if known), key=len, default=[]
-    )
-    if _coordinates(cells) >= max(_coordinates(run), 2) and "(" not in text:
-        columns = _columns(cells)
-    elif _coordinates(run) >= 3:
-        widths = {len(split_cells(first_row, decimal_comma)) for decimal_comma in (False, True)}
-        readings = [run, [word for word in run if _role(word) != "frame"], words]
-        columns = _columns(next((names for names in readings if len(names) in widths), run))
-    else:
+    """None unless the line is a header: a list of names, one for each column, and never a sentence about them.
+
+    Raises `BadLine` if it names coordinates, but no region.
+    """
+    text = _LABEL.sub("", _MARK.sub("", caption)).strip(" ")
+    if enclosed := re.fullmatch(r"[(\[]([^()\[\]]*)[)\]]", text):
+        text = enclosed[1]
+    asides, text = " ".join(_ASIDES.findall(text)), _ASIDES.sub("", text).replace('"', "").strip(" ")
+    text = _SPELLED_OUT.get(text.lower().rstrip(",;\t"), text)
+    names = [cell.strip() for cell in re.split(r"[,;\t]", text)]
+    words = re.split(r"[,;\s]+", text.strip(",;\t "))
+    if _coordinates(words) > _coordinates(names) and not all(map(_role, names)):
+        names = words
+    is_prose_like = names is words or is_comment(caption)
+    if _coordinates(names) < 2 or (is_prose_like and re.search("[:=]", text)):
         return None
-    if (
-        "cx" not in columns.form
-        and "cx" not in map(_role, cells)
-        and re.search(r"\bcent(er|re)", caption, re.IGNORECASE)
-    ):
+    if is_prose_like and (_coordinates(names) < 4 or any(name and not _role(name) for name in names)):
+        # Other words are columns' names only if the rows have those columns.
+        count = len(names) - next(place for place, name in enumerate(reversed(names)) if name)
+        widths = {len(split_cells(first_row, decimal_comma)) for decimal_comma in (False, True)}
+        if count not in widths or (_coordinates(names) < 4 and " " in text.replace(", ", ",")):
+            return None
+    if is_comment(caption) and "w" not in map(_role, names) and "w" in map(_role, _spelled_out(asides)):
+        return None  # x1,y1,x2,y2 (now xywh)
+    columns = _columns(names)
+    if "cx" not in map(_role, names) and re.search(r"\bcent(er|re)", asides, re.IGNORECASE):
         raise BadLine("if x and y are the centre, name the columns cx,cy,w,h")
     return columns
+
+
+def speaks_of_other_form(caption: str) -> bool:
+    """Whether prose mentions corners or centres, which its writer may expect to be obeyed."""
+    words = _spelled_out(caption)
+    has_far_corner = _coordinates(words) >= 4 and bool({"right", "x2"} & set(map(_role, words)))
+    return has_far_corner or (_coordinates(words) >= 2 and any(re.match("cx|cent(er|re)", word) for word in words))
+
+
+def _spelled_out(text: str) -> list[str]:
+    return [name for word in re.findall(r"\w+", text.lower()) for name in _SPELLED_OUT.get(word, word).split()]
 
 
 def _coordinates(names: list[str]) -> int:

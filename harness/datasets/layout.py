@@ -11,6 +11,10 @@ from harness.datasets.sequence import Sequence, name_key
 from harness.errors import HarnessError
 
 
+class MissingTruth(HarnessError):
+    """A sequence has no ground-truth file."""
+
+
 class Layout(ABC):
     """Reads one arrangement of files. It never writes, and reads a sequence only when asked."""
 

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from harness.datasets.frames import Frames, ImageFiles, numbered_images
+from harness.datasets.frame_names import image_names
+from harness.datasets.frames import Frames, ImageFiles
 from harness.datasets.headers import named_columns
 from harness.datasets.layout import FolderPerSequence
 from harness.datasets.region_files import read_truth
@@ -29,7 +30,7 @@ class Nfs240Layout(FolderPerSequence):
         columns = named_columns("track,x1,y1,x2,y2")
         assert columns
         truth = read_truth(self.truth_file(name), polygons=False, columns=replace(columns, allows_more=True))
-        images, step = len(numbered_images(self._images(name))), CAPTURE_RATE // self.rate
+        images, step = len(list(image_names(self._images(name)))), CAPTURE_RATE // self.rate
         if len(truth) != images:
             # The rows are at the capture rate. Those left over after the last whole step may have no image.
             has_no_last_image = images and images == len(truth) // step

@@ -9,7 +9,8 @@ import numpy as np
 
 from harness.datasets.cells import BadLine, Fits, is_number, line_refusal, split_cells, to_number
 from harness.datasets.decimal_commas import has_decimal_commas
-from harness.datasets.headers import Columns, is_caption, is_comment, named_columns
+from harness.datasets.frame_names import capture_times
+from harness.datasets.headers import Columns, is_caption, is_comment, named_columns, speaks_of_other_form
 from harness.errors import HarnessError
 from harness.files import read_text
 from harness.geometry.regions import Regions
@@ -29,11 +30,23 @@ class NumberFile:
     rows: Regions
     """A blank line is a row with no numbers. Headers, titles and comments are no rows."""
     line_numbers: Sequence[int]
-    has_named_columns: bool = False
+    columns: Columns | None = None
+    """As a header named them."""
 
     def written_rows(self) -> list[str]:
         lines = self.text.split("\n")
         return [lines[number - 1] for number in self.line_numbers]
+
+    @property
+    def doubt(self) -> str | None:
+        """Prose decides nothing, but its writer may have meant it to."""
+        above = 0 if self.columns or not self.line_numbers or self.rows.has_polygons else self.line_numbers[0] - 1
+        if not (above and any(map(speaks_of_other_form, self.text.split("\n", above)[:above]))):
+            return None
+        return (
+            "The text above the boxes is no header, so they are read as x,y,w,h. "
+            "To choose, add a line of its own: x,y,w,h or x1,y1,x2,y2 or cx,cy,w,h"
+        )
 
     def refusal(self, row: int, cause: str) -> HarnessError:
         return line_refusal(self.path, self.line_numbers[row], cause)
@@ -51,7 +64,7 @@ def read_numbers(path: Path, fits: Fits | None = None, columns: Columns | None =
     lines = dict(enumerate(text.removesuffix("\n").split("\n"), 1))
     by_line, columns = _loose_rows(path, lines, fits, columns)
     _check_cells(path, len(by_line) * max(map(len, by_line.values()), default=0))
-    return NumberFile(path, text, Regions.of(by_line.values()), list(by_line), columns is not None)
+    return NumberFile(path, text, Regions.of(by_line.values()), list(by_line), columns)
 
 
 def _check_cells(path: Path, count: int) -> None:
@@ -91,12 +104,16 @@ def _line_lengths(data: bytes) -> np.ndarray:
 def _loose_rows(
     path: Path, lines: dict[int, str], fits: Fits | None, columns: Columns | None
 ) -> tuple[dict[int, list[float]], Columns | None]:
-    number, rows = 0, {}
+    number, rows, header = 0, {}, None
     try:
         first = next((number for number, line in lines.items() if split_cells(line) and not is_caption(line)), 0)
         captions = [number for number in range(1, first or len(lines) + 1) if is_caption(lines[number])]
         for number in captions if fits and fits(4) else ():
-            columns = named_columns(lines[number], lines.get(first, "")) or columns
+            named = named_columns(lines[number], lines.get(first, ""))
+            if named and header and named.form != header.form and is_comment(lines[number]):
+                raise BadLine("this header and the one above it name other columns. Remove one")
+            header = named or header
+        columns = header or columns
         last_caption = max(captions, default=0)
         data = {
             number: line.partition(" #")[0]
@@ -133,6 +150,9 @@ def _by_columns(cells: list[str], columns: Columns) -> list[float]:
 
 def _check_frame_order(path: Path, rows: dict[int, list[str]]) -> None:
     """Each row starts at its frame column, which holds a number or an image's name."""
+    names = [cells[0] for cells in rows.values() if cells and not is_number(cells[0])]
+    if (times := capture_times(names)) and times == sorted(set(times)):
+        return
     previous = None
     for number, cells in rows.items():
         if digits := re.findall(r"\d+", re.sub(r"\.0+$", "", cells[0]) if cells else ""):

@@ -1,25 +1,32 @@
 """`folder`: one's own folders of frames and video files, each with a ground-truth file, and no index."""
 
-import json
+import logging
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from harness.datasets.annotations import read_tags
 from harness.datasets.benchmark import Rules
 from harness.datasets.folders import entries, subfolders, unnested
-from harness.datasets.frames import Frames, image_folder
-from harness.datasets.layout import Layout
-from harness.datasets.region_files import read_truth
+from harness.datasets.frames import Frames, ImageFiles, image_folder
+from harness.datasets.images import read_header
+from harness.datasets.layout import Layout, MissingTruth
+from harness.datasets.own_settings import SETTINGS_FILE, Settings, find_settings
+from harness.datasets.region_files import read_truth_file
 from harness.datasets.sequence import Sequence, name_key
+from harness.datasets.truth_fit import could_be_corners, lie_within, sign_of_corners
 from harness.datasets.video import VIDEO_SUFFIXES, open_frames
-from harness.errors import HarnessError, unknown
-from harness.files import read_text
+from harness.errors import HarnessError
+from harness.geometry.regions import Regions
 
-SETTINGS_FILE = "harness.json"
+log = logging.getLogger(__name__)
+_ORIENTATIONS = {"upright": "upright, as viewers show them", "stored": "as stored, since the boxes fit only so"}
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 _TRUTH_NAME = r"(ground_?truth(_?rect)?|gt|annotations?|boxes)"
 _NUMBERED_TARGET = re.compile(r"groundtruth(?:_rect)?\.(\d+)", re.IGNORECASE)
@@ -35,6 +42,7 @@ class _Found(NamedTuple):
 
 class OwnDataLayout(Layout):
     expects = "<name>/groundtruth.txt beside numbered frames or a video, or <name>.mp4 beside <name>.txt"
+    _has_warned = False
 
     @cached_property
     def _found(self) -> dict[str, _Found]:
@@ -58,28 +66,65 @@ class OwnDataLayout(Layout):
         return list(self._found)
 
     def rules(self) -> Rules:
-        return replace(self.benchmark.rules, pixel_base=self._pixel_base)
+        return replace(self.benchmark.rules, pixel_base=self._settings.pixel_base)
 
     @cached_property
-    def _pixel_base(self) -> int:
-        # Also above, so that a part of a dataset is read as the whole is.
-        folders = [self.root, *self.root.parents[:2]]
-        path = next((folder / SETTINGS_FILE for folder in folders if (folder / SETTINGS_FILE).exists()), None)
-        return _read_pixel_base(path) if path else 0
+    def _settings(self) -> Settings:
+        return find_settings(self.root)
 
     def truth_file(self, name: str) -> Path:
         place, _, truths = self._found[name]
         expected = place / "groundtruth.txt" if place.is_dir() else place.with_suffix(".txt")
-        return _only(truths, f"the ground truth of {name}", f"{expected} is missing.")
+        return _only(truths, f"the ground truth of {name}", MissingTruth(f"{expected} is missing."))
 
     def sequence(self, name: str) -> Sequence:
-        truth = read_truth(self.truth_file(name)).shifted(-self._pixel_base)
+        truth = self._truth(name)
         tags = read_tags(self._found[name].place, len(truth), name)
         return Sequence(name, truth, tags=tags, values={"absent": ~truth.is_valid})
 
+    def _truth(self, name: str) -> Regions:
+        file = read_truth_file(self.truth_file(name))
+        truth = file.rows.shifted(-self._settings.pixel_base)
+        written = file.rows.boxes[truth.is_valid]
+        if not (file.columns or truth.has_polygons) and could_be_corners(written):
+            as_corners = np.hstack([written[:, :2], written[:, 2:] - written[:, :2]])
+            try:
+                size = self._frames(name, lambda: as_corners).size()
+            except HarnessError:  # scoring needs no frames
+                size = None
+            if sign := sign_of_corners(written, size):
+                raise HarnessError(
+                    f"{file.path} may hold corners: read as x,y,w,h, {sign}. "
+                    "Say which it is with a first line x1,y1,x2,y2 or x,y,w,h."
+                )
+        return truth
+
     def frames(self, name: str) -> Frames:
+        def boxes() -> np.ndarray:
+            truth = read_truth_file(self.truth_file(name)).rows
+            return truth.boxes[truth.is_valid]
+
+        return self._frames(name, boxes)
+
+    def _frames(self, name: str, boxes: Callable[[], np.ndarray]) -> Frames:
+        """`boxes` are asked for only if the images can be taken in two ways, and no setting chooses."""
         place, pictures, _ = self._found[name]
-        return open_frames(_only(pictures, f"the video of {name}", f"{place} has no numbered frames and no video."))
+        path = _only(pictures, f"the video of {name}", HarnessError(f"{place} has no numbered frames and no video."))
+        frames = open_frames(path, self._settings.levels)
+        if not isinstance(frames, ImageFiles):
+            return frames
+        orientation = self._settings.orientation
+        if not orientation and (header := read_header(frames.path(0))).orientation:
+            fits_upright, fits_stored = (lie_within(boxes(), header.size(upright)) for upright in (True, False))
+            orientation = "stored" if fits_stored and not fits_upright else "upright"
+            if (fits_stored or not fits_upright) and not self._has_warned:
+                self._has_warned = True
+                log.warning(
+                    'The images of %s have an EXIF orientation, and are taken %s. To choose, put {"orientation": '
+                    '"upright"} or "stored" in %s.',
+                    name, _ORIENTATIONS[orientation], self.root / SETTINGS_FILE,
+                )  # fmt: skip
+        return replace(frames, upright=orientation != "stored")
 
 
 def _sequences(name: str, places: list[Path], truths: list[Path]) -> dict[str, _Found]:
@@ -107,19 +152,7 @@ def _owner(path: Path) -> str:
     return re.sub(rf"[\W_]+{_TRUTH_NAME}$", "", path.stem, flags=re.IGNORECASE)
 
 
-def _only(paths: list[Path], role: str, if_none: str) -> Path:
+def _only(paths: list[Path], role: str, if_none: HarnessError) -> Path:
     if len(paths) == 1:
         return paths[0]
-    raise HarnessError(f"Both {paths[0]} and {paths[1].name} may be {role}. Keep one." if paths else if_none)
-
-
-def _read_pixel_base(path: Path) -> int:
-    try:
-        settings = dict(json.loads(read_text(path)))
-    except (ValueError, TypeError) as error:
-        raise HarnessError(f'{path} must be JSON such as {{"pixel_base": 1}} ({error}).') from None
-    for key in settings.keys() - {"pixel_base"}:
-        raise unknown(f"setting in {path}", key, ["pixel_base"])
-    if settings.get("pixel_base", 0) not in (0, 1):
-        raise HarnessError(f"{path}: pixel_base must be 0 or 1.")
-    return int(settings.get("pixel_base", 0))
+    raise HarnessError(f"Both {paths[0]} and {paths[1].name} may be {role}. Keep one.") if paths else if_none

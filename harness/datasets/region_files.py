@@ -1,5 +1,6 @@
 """The one reader and writer of text files with a region, a code or a number on each line."""
 
+import logging
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from harness.datasets.number_files import NumberFile, read_numbers
 from harness.errors import HarnessError
 from harness.geometry.regions import Code, Regions
 
+log = logging.getLogger(__name__)
 MAX_COORDINATE = 1_000_000
 _DECIMAL_COMMAS = "If the commas mark decimals, write those with a point"
 _WHOLE_POLYGON = re.compile(r"^(?:-?\d+,){4,}-?\d+$", re.MULTILINE)
@@ -42,14 +44,20 @@ def read_flags(path: Path) -> np.ndarray:
 
 def read_regions(path: Path, polygons: bool = True) -> Regions:
     """A code, a box or a polygon for each line."""
-    return _region_file(path, polygons).rows
+    return read_region_file(path, polygons).rows
 
 
 def read_truth(
     path: Path, polygons: bool = True, columns: Columns | None = None, expects_polygons: bool = False
 ) -> Regions:
-    """As `read_regions`, and refuses what a tracker might answer but nobody annotates."""
-    file = _region_file(path, polygons, columns, expects_polygons)
+    return read_truth_file(path, polygons, columns, expects_polygons).rows
+
+
+def read_truth_file(
+    path: Path, polygons: bool = True, columns: Columns | None = None, expects_polygons: bool = False
+) -> NumberFile:
+    """As `read_region_file`, and refuses what a tracker might answer but nobody annotates."""
+    file = read_region_file(path, polygons, columns, expects_polygons)
     truth = file.rows
     if not len(truth):
         raise HarnessError(f"{path} has no rows.")
@@ -57,9 +65,11 @@ def read_truth(
     _refuse_any(file, too_far, f"a coordinate is over the limit of {MAX_COORDINATE:,}")
     if truth.is_valid.any() and np.nanmax(truth.numbers[truth.is_valid]) <= 1:
         raise file.refusal(0, "the coordinates are fractions of the frame. Give them in pixels")
-    if not (expects_polygons or file.has_named_columns) and _has_other_columns(truth):
+    if not (expects_polygons or file.columns) and _has_other_columns(truth):
         raise file.refusal(0, "some columns seem to number the frames, or hold scores or flags. Name all in a header")
-    return truth
+    if file.doubt:
+        log.warning("%s: %s.", path, file.doubt)
+    return file
 
 
 def _has_other_columns(rows: Regions) -> bool:
@@ -73,8 +83,8 @@ def _has_other_columns(rows: Regions) -> bool:
     return bool(flags > 1 if count == 8 else flags or is_numbered)
 
 
-def _region_file(
-    path: Path, polygons: bool, columns: Columns | None = None, expects_polygons: bool = False
+def read_region_file(
+    path: Path, polygons: bool = True, columns: Columns | None = None, expects_polygons: bool = False
 ) -> NumberFile:
     def fits(count: int) -> bool:
         return count in (1, 4) or (polygons and count > 4 and count % 2 == 0)
@@ -95,7 +105,7 @@ def _region_file(
     if file.rows.is_code.any():
         is_known = np.isin(first, list(Code)) | np.isnan(first)
         _refuse_any(file, file.rows.is_code & ~is_known, "one number is not a box, nor one of the codes 0, 1 and 2")
-    if counts.max(initial=0) > 4 and not file.has_named_columns:
+    if counts.max(initial=0) > 4 and not file.columns:
         # Only VOT's toolkits write the code 1.
         is_vot = bool(file.rows.has_code(Code.INITIALISED).any())
         doubtful = split_decimals(file.rows, file.written_rows, expects_polygons or is_vot)

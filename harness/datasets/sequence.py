@@ -49,6 +49,21 @@ class Sequence:
             values={name: numbers[:max_frames] for name, numbers in self.values.items()},
         )
 
+    def changed_frames(self, other: "Sequence") -> np.ndarray:
+        """Where the ground truth differs from that of a sequence of the same length."""
+        return (self.has_truth != other.has_truth) | (self.has_truth & ~self.truth.matches(other.truth))
+
+    def has_same_values(self, other: "Sequence") -> bool:
+        return _same_arrays(self.values, other.values)
+
+    def same_as(self, other: "Sequence") -> bool:
+        return (
+            (len(self), self.size, self.attributes) == (len(other), other.size or self.size, other.attributes)
+            and _same_arrays(self.tags, other.tags)
+            and self.has_same_values(other)
+            and not self.changed_frames(other).any()
+        )
+
     def to_json(self) -> str:
         arrays = {
             "truth": self.truth.rows(),
@@ -73,6 +88,10 @@ class Sequence:
         """Equal for sequences with the same name and ground truth."""
         numbers = np.nan_to_num(self.truth.numbers[:, : self.truth.counts.max()])
         return hashlib.sha256(self.name.encode() + numbers.tobytes() + self.has_truth.tobytes()).hexdigest()
+
+
+def _same_arrays(one: dict[str, np.ndarray], other: dict[str, np.ndarray]) -> bool:
+    return one.keys() == other.keys() and all(np.array_equal(one[key], other[key], equal_nan=True) for key in one)
 
 
 def name_key(name: str) -> str:

@@ -4,6 +4,7 @@ import bisect
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 
 from harness.datasets.frames import Frames, ImageFiles, image_folder
 from harness.datasets.images import check_size
+from harness.datasets.levels import Levels, sampled_frames, to_bytes, used_levels
 from harness.errors import HarnessError, UsageError
 
 VIDEO_SUFFIXES = (".avi", ".flv", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv")
@@ -29,20 +31,22 @@ class _Index(NamedTuple):
     """Each frame's time stamp, or none."""
     keyframes: list[int]
     """The frames that decoding can start from."""
+    is_deep: bool
 
 
 class VideoFrames(Frames):
     """Fastest when read in order. Frames are turned upright, as a player shows them."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, levels: Levels | None = None) -> None:
         self.file = path.absolute()
+        self._levels = levels
         self._lock = threading.Lock()
         self._decoder: Iterator[Any] | None = None
         self._next = 0
         self._passed: dict[int, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return VideoFrames, (self.file,), {"_index": self._index}
+        return VideoFrames, (self.file, self._levels), {"_index": self._index}
 
     def __len__(self) -> int:
         return self._index.length
@@ -52,7 +56,14 @@ class VideoFrames(Frames):
         return self._index.fps
 
     def size(self) -> tuple[int, int]:
-        return self._index.size
+        if "_index" in vars(self):
+            return self._index.size
+        with self._opened() as (container, stream):  # an index may take decoding the whole video
+            return _size_of(self._first(container.decode(stream)))
+
+    def decoding(self) -> str:
+        with self._lock:
+            return f"levels {self._used_levels()}" if self._index.is_deep else ""
 
     def describe(self, index: int) -> str:
         return f"frame {index + 1} of {self.file}"
@@ -61,7 +72,19 @@ class VideoFrames(Frames):
         index = range(len(self))[index]
         with self._lock:
             image = _upright(self._passed.pop(index) if index in self._passed else self._decode_up_to(index))
+            if image.dtype != np.uint8:
+                image = to_bytes(image, self._used_levels())
         return self._of_usual_size(image, index)
+
+    def _used_levels(self) -> Levels:
+        if self._levels is None:
+            self._levels = used_levels(_upright(self._decode_up_to(index)) for index in sampled_frames(len(self)))
+        return self._levels
+
+    def _first(self, frames: Iterator[Any]) -> Any:
+        if (first := next(frames, None)) is None:
+            raise HarnessError(f"{self.file} is not a whole video: it has no frames.")
+        return first
 
     def _decode_up_to(self, index: int) -> Any:
         keyframes, (width, height) = self._index.keyframes, self.size()
@@ -94,15 +117,13 @@ class VideoFrames(Frames):
     def _index(self) -> _Index:
         with self._opened() as (container, stream):
             frames = container.decode(stream)
-            if (first := next(frames, None)) is None:
-                raise HarnessError(f"{self.file} is not a whole video: it has no frames.")
-            height, width = _upright(first).shape[:2]
+            first = self._first(frames)
             fps = float(stream.average_rate or stream.guessed_rate or 0) or None
             is_timed = first.pts is not None and _TIMED_CONTAINERS & set(container.format.name.split(","))
             keyed = self._time_stamps(first.pts) if is_timed else {}
             length = len(keyed) or 1 + sum(1 for _ in frames)
         keyframes = [index for index, is_key in enumerate(keyed.values()) if is_key and index]
-        return _Index(length, (width, height), fps, list(keyed), [0, *keyframes])
+        return _Index(length, _size_of(first), fps, list(keyed), [0, *keyframes], _is_deep(first))
 
     def _time_stamps(self, first: int) -> dict[int, bool]:
         """Whether the frame at each time is a keyframe, found without decoding. Empty if times cannot tell."""
@@ -135,13 +156,28 @@ class VideoFrames(Frames):
             raise HarnessError(f"{self.file} is not a whole video: {error.strerror}.") from None
 
 
+def _is_deep(frame: Any) -> bool:
+    """Grey of more than 8 bits, as thermal cameras record. Deep colour is graded to fill its range."""
+    return len(frame.format.components) == 1 and frame.format.components[0].bits > 8
+
+
 def _upright(frame: Any) -> np.ndarray:
-    return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90)))
+    image = (
+        np.dstack([frame.to_ndarray(format="gray16le")] * 3) if _is_deep(frame) else frame.to_ndarray(format="rgb24")
+    )
+    return np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
 
 
-def open_frames(path: str | Path) -> Frames:
-    """A video file, or a folder of numbered images (which may lie in a subfolder such as `img`)."""
+def _size_of(frame: Any) -> tuple[int, int]:
+    height, width = _upright(frame).shape[:2]
+    return width, height
+
+
+def open_frames(path: str | Path, levels: Levels | None = None) -> Frames:
+    """A video file, or a folder of numbered images (which may lie in a subfolder such as `img`), upright."""
     path = Path(path).expanduser()
     if not path.exists():
         raise UsageError(f"{path} does not exist.")
-    return ImageFiles.in_folder(image_folder(path) or path) if path.is_dir() else VideoFrames(path)
+    if not path.is_dir():
+        return VideoFrames(path, levels)
+    return replace(ImageFiles.in_folder(image_folder(path) or path), upright=True, levels=levels)

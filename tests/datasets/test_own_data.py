@@ -111,6 +111,35 @@ def test_the_workspace_remembers_a_copy_and_says_when_it_is_gone(tmp_path):
     assert harness.run("static", "folder", workers=0)[0].finished() == ["a"]
 
 
+@pytest.mark.parametrize(
+    ("rows", "has_frames"),
+    [
+        ([(30, 20, 50, 40)] * 5, True),
+        ([(4, 4, 14, 14)] * 4 + [(29, 4, 60, 14)], True),
+        ([(2 + 4 * step, 2, 12 + 4 * step, 12) for step in range(5)], True),
+        ([(2 + 4 * step, 2, 12 + 4 * step, 12) for step in range(5)], False),
+    ],
+)
+def test_truth_that_seems_to_be_corners_needs_a_header(tmp_path, rows, has_frames):
+    path = write_rows(tmp_path / "a" / "gt.txt", rows)
+    write_frames(tmp_path / "a", range(5 * has_frames))
+    with pytest.raises(HarnessError, match=r"gt\.txt may hold corners.*x1,y1,x2,y2 or x,y,w,h"):
+        open_dataset("folder", tmp_path).annotations("a")
+    text, (x, _, third, _) = path.read_text(), rows[0]
+    for header, width in [("x,y,w,h", third), ("x1,y1,x2,y2", third - x)]:
+        write(path, f"{header}\n{text}")
+        assert open_dataset("folder", tmp_path).annotations("a").truth.boxes[0, 2] == width
+
+
+def test_a_target_may_leave_the_frame_but_not_be_elsewhere(tmp_path):
+    write_frames(tmp_path / "a", range(5))
+    write_rows(tmp_path / "a" / "gt.txt", [(10 + 14 * step, 12, 20, 16) for step in range(5)])
+    assert len(open_dataset("folder", tmp_path).load("a")[0]) == 5
+    write_rows(tmp_path / "a" / "gt.txt", [(100, 12, 20, 16)] * 5)
+    with pytest.raises(HarnessError, match="outside the 64 x 48 frame"):
+        open_dataset("folder", tmp_path).load("a")
+
+
 def test_the_example_in_the_manual(tmp_path, monkeypatch):
     page = (REPOSITORY / "docs" / "datasets.md").read_text(encoding="utf-8")
     section = page[page.index("## Your own data") :]

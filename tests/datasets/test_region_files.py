@@ -46,12 +46,16 @@ SAME = {
     "corners": "x1,y1,x2,y2\n10.5,20,40.5,60\n11,21.25,42,62.25\n",
     "corners from 0": "x0 y0 x1 y1\n10.5 20 40.5 60\n11 21.25 42 62.25\n",
     "corners in a comment": "# format: xmin ymin xmax ymax\n10.5,20,40.5,60\n11,21.25,42,62.25\n",
-    "corners in a title": "Boxes as left, top, right, bottom\n10.5,20,40.5,60\n11,21.25,42,62.25\n",
+    "commented header": "# x1,y1,x2,y2\n10.5,20,40.5,60\n11,21.25,42,62.25\n",
+    "commented header with a label": "# id, x1, y1, x2, y2\n7,10.5,20,40.5,60\n7,11,21.25,42,62.25\n",
+    "colon in a name": "track:id,x,y,w,h\n0,10.5,20,30,40\n1,11,21.25,31,41\n",
+    "names of several words": "top left x,top left y,width,height\n" + CLEAN,
+    "timed images": "image,x,y,w,h\n9.95.png,10.5,20,30,40\n10.02.png,11,21.25,31,41\n",
     "sentence": "# A box per frame x y w h\n" + CLEAN,
     "explained header": "# x,y,w,h (x,y = top left)\n" + CLEAN,
     "title with a size": "# width: 640, height: 480\n" + CLEAN,
     "spaced header": "track x1 y1 x2 y2\n7 10.5 20 40.5 60\n7 11 21.25 42 62.25\n",
-    "xyxy": "# boxes (xyxy)\n10.5,20,40.5,60\n11,21.25,42,62.25\n",
+    "xyxy": "# xyxy\n10.5,20,40.5,60\n11,21.25,42,62.25\n",
     "centres": "cx,cy,w,h\n25.5,40,30,40\n26.5,41.75,31,41\n",
     "other order": "top,left,height,width\n20,10.5,40,30\n21.25,11,41,31\n",
     "frame column": "frame,x,y,w,h\n1,10.5,20,30,40\n2,11,21.25,31,41\n",
@@ -84,7 +88,8 @@ REFUSED = {
     "thousands": ('"1,234",20,30,40\n', "line 1: .*thousands"),
     "thousands and decimals": ("1.234,5;20,5;30;40\n", "line 1: commas mark decimals here"),
     "thousands points": ("10,5;20;30;40\n1.011;20;30;40\n", "line 2: .*thousands"),
-    "centre in words": ("# x y w h, where x and y are the centre\n1,2,3,4\n", "line 1: .*cx,cy"),
+    "two headers": ("x,y,w,h\n# x1,y1,x2,y2\n1,2,3,4\n", "line 2: .*other columns"),
+    "unknown form in a comment": ("# x,y,x_end,y_end\n1,2,3,4\n", "line 1: the columns"),
     "centre as a unit": ("x (centre),y (centre),w,h\n1,2,3,4\n", "line 1: .*cx,cy"),
     "unknown form": ("x,y,x_end,y_end\n1,2,3,4\n", "line 1: the columns"),
     "rotated form": ("cx,cy,w,h,angle\n1,2,3,4,5\n", "line 1: the columns"),
@@ -98,6 +103,29 @@ REFUSED = {
 @pytest.mark.parametrize("text", SAME.values(), ids=SAME)
 def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, text):
     assert read_truth(write(tmp_path / "é b.txt", text)).rows() == ROWS
+
+
+@pytest.mark.parametrize("mark", ["# ", "% ", "// ", ""])
+@pytest.mark.parametrize(
+    ("prose", "is_doubted"),
+    [
+        ("converted from xyxy to xywh", True),
+        ("converted from x1,y1,x2,y2", True),
+        ("converted from x1,y1,x2,y2 to x,y,w,h", True),
+        ("was: left top right bottom", True),
+        ("boxes are x y w h and not cx cy w h", True),
+        ("x and y are not the centre", True),
+        ("boxes (xyxy) of the detector were turned round", True),
+        ("the car goes from left to right at the top", False),
+        ("top left", False),
+        ("seen from the city centre", False),
+    ],
+)
+def test_prose_changes_no_number(tmp_path, caplog, mark, prose, is_doubted):
+    assert read_truth(write(tmp_path / "a.txt", f"{mark}{prose}\n{CLEAN}")).rows() == ROWS
+    assert ("no header" in caplog.text) == is_doubted
+    corners = write(tmp_path / "a.txt", SAME["corners"].replace("\n", f"\n{mark}{prose}\n", 1))
+    assert read_truth(corners).rows() == ROWS
 
 
 @pytest.mark.parametrize(("text", "message"), REFUSED.values(), ids=REFUSED)

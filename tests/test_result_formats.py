@@ -158,10 +158,9 @@ def test_a_mat_that_starts_on_another_frame_is_refused(root, otb):
         found(root, otb)["T"].read("Tiger1")
 
 
-def test_zero_based_files_are_scored_as_they_are_and_called_out(root, otb, caplog):
+def test_zero_based_files_are_read_as_they_are(root, otb):
     put(root / "T/David.txt", otb_boxes("David") - [1, 1, 0, 0])
     assert file_boxes(found(root, otb)["T"], "David")[0, 0] == otb_boxes("David")[0, 0] - 1
-    assert "count pixels from 0" in caplog.text
 
 
 def test_each_mat_serves_only_its_own_protocol(root, otb):

@@ -132,6 +132,14 @@ class Regions:
             other.counts.tobytes(),
         )
 
+    def matches(self, other: "Regions") -> np.ndarray:
+        """For each row, whether it is the same as the other's, but for the rounding of a text file."""
+        if self.same_as(other):
+            return np.ones(len(self), bool)
+        width = min(self.numbers.shape[1], other.numbers.shape[1])
+        are_close = np.isclose(self.numbers[:, :width], other.numbers[:, :width], rtol=1e-9, equal_nan=True)
+        return (self.counts == other.counts) & are_close.all(axis=1)
+
     def shifted(self, offset: float) -> "Regions":
         """Moved by `offset` along both axes, which converts between pixel bases."""
         if not offset:

@@ -19,9 +19,11 @@ from harness.files import read_text
 from harness.protocols.protocol import Protocol
 from harness.results.dataset_copies import find_dataset
 from harness.results.finder import MAX_DEPTH
+from harness.results.first_rows import in_the_truths_numbering
 from harness.results.foreign import ForeignResults, find_trackers
 from harness.results.manifest import Manifest
 from harness.results.result_set import Finished, ResultSet
+from harness.results.trajectory import remarks_in_words
 from harness.results.workspace import Workspace
 from harness.scoring.alignment import align
 
@@ -104,11 +106,17 @@ def _of_labels(found: list[ForeignResults], labels: list[str]) -> list[ForeignRe
 
 
 def _checked(results: ForeignResults, annotations: dict[Sequence, str]) -> list[Finished]:
-    finished = []
+    finished, as_scored = [], {}
+    protocol, rules = results.protocol, results.dataset.benchmark.rules
     for sequence, text in annotations.items():
         if sequence.name in results.paths:
-            runs = align(sequence, results.read(sequence.name), results.protocol, results.dataset.benchmark.rules)
-            finished.append(Finished(sequence.name, text, [run.trajectory for run in runs]))
+            runs = [run.trajectory for run in align(sequence, results.read(sequence.name), protocol, rules)]
+            finished.append(Finished(sequence.name, text, runs))
+            as_scored[sequence.name] = in_the_truths_numbering(
+                runs, sequence, protocol, rules.pixel_base, results.dataset.is_own_data
+            )
+    for remark in remarks_in_words(as_scored):
+        log.warning("%s: %s", results.label, remark)
     return finished
 
 
@@ -120,6 +128,11 @@ def _store(
         provenance={"imported_from": str(origin)}, requested=[item.name for item in finished],
     )  # fmt: skip
     results = store.open_set(manifest, lambda old: all(map(old.agrees_with, finished)))
+    # A stored run is plain text, so what was noticed in its source is kept beside it.
+    remarks = {name: said for name, _, runs in finished if (said := sorted({r for run in runs for r in run.remarks}))}
+    if remarks:
+        with results.updating() as stored:
+            stored.provenance["remarks"] = remarks
     results.add_all(finished)
     for older in store.rivals(manifest)[1:2]:
         log.warning("Reports now show these results as %s. The earlier ones stay as %s.", label, older.address)

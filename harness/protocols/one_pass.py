@@ -2,7 +2,7 @@
 
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
-from harness.geometry.regions import Code
+from harness.geometry.regions import Code, Regions
 from harness.geometry.shapes import Region
 from harness.protocols.protocol import Init, Protocol, Start, Steps, Update
 
@@ -21,6 +21,17 @@ class OnePass(Protocol):
         for frame in start.frames[1:]:
             rows.append((yield Update(frame)).region)
         return rows
+
+    def outdated_by(self, then: Sequence, now: Sequence, runs: list[Regions], rules: Rules) -> str | None:
+        starts = self.starts(now)
+        if starts != self.starts(then):
+            return "its runs would start from other frames or boxes"
+        changed = now.changed_frames(then)
+        for first in (start.frames[0] for start in starts if start.region is None):
+            # Another toolkit's run may have had the right box all along.
+            if changed[first] and (first or not all(run[:1].matches(now.truth[:1])[0] for run in runs)):
+                return f"the box on line {first + 1}, which the tracker was given, has changed"
+        return None
 
 
 class Unsupervised(OnePass):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
-from harness.geometry.regions import Code
+from harness.geometry.regions import Code, Regions
 from harness.geometry.shapes import Region
 
 
@@ -70,6 +70,13 @@ class Protocol(ABC):
         if not sequence.has_truth[0]:
             raise HarnessError(f"{sequence.name} has no ground truth in its first frame to start from.")
         return [Start(range(len(sequence)))]
+
+    def outdated_by(self, then: Sequence, now: Sequence, runs: list[Regions], rules: Rules) -> str | None:
+        """Why runs that were made with the annotations `then` might have gone otherwise with those of `now`.
+
+        None if they hold. `steps` may show the tracker any frame's truth, so by default no change is harmless.
+        """
+        return "its annotations have changed"
 
     @abstractmethod
     def steps(self, sequence: Sequence, start: Start, rules: Rules) -> Steps:

@@ -2,6 +2,8 @@
 
 from collections.abc import Generator
 
+import numpy as np
+
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
@@ -51,6 +53,19 @@ class Reset(Protocol):
             else:
                 frame += 1
         return rows
+
+    def outdated_by(self, then: Sequence, now: Sequence, runs: list[Regions], rules: Rules) -> str | None:
+        for frame in np.flatnonzero(now.changed_frames(then)).tolist():
+            # A start waits for ground truth. In real time, skipped frames may have been tested too.
+            skipping_holds = then.has_truth[frame] and not self.is_timed
+            for run in runs:
+                if run.counts[frame] > 1:
+                    holds = not is_failure(run.region(frame), now, frame, rules)
+                else:  # a failure's box is not kept, so it cannot be tested again
+                    holds = skipping_holds and run.numbers[frame, 0] == Code.SKIPPED
+                if not holds:
+                    return f"the change on line {frame + 1} bears on where the tracker starts or fails"
+        return None
 
     def _track(self, sequence: Sequence, first: int, rules: Rules, rows: list[Region | Code]) -> Tracking:
         """Fill the rows after `first` up to a failure, and return the frame that tracking stopped on."""

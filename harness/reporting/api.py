@@ -46,7 +46,7 @@ def report(
 ) -> list[dict[str, Any]]:
     """Do what `harness report` does, and return the rows that its `--json` prints.
 
-    With `json`, nothing is printed or written.
+    With `json`, no table is printed and nothing is written.
     """
     limits = parse_limits(fail_under, is_floor=True) + parse_limits(fail_over, is_floor=False)
     store, omissions = Workspace(workspace), Omissions()
@@ -68,7 +68,11 @@ def report(
         raise HarnessError(omissions.errors[0]) if omissions.errors else unknown("tracker", baseline, labels)
     rows = json_rows(ranked, breakdown, statistics or baseline is not None)
 
-    if not json:
+    if json:
+        for score in scores:
+            for caution in score.cautions:
+                log.warning("%s: %s", score.entry.tracker, caution)
+    else:
         from harness.reporting.folder import write_report
         from harness.reporting.terminal import print_boards
 

@@ -35,10 +35,12 @@ def _summary(score: Score) -> Row:
     if "eao" in score.measurements:
         lengths = score.eao_lengths
         row |= {"eao_interval": [lengths[0], lengths[-1]] if lengths else None, "eao_note": score.eao_note}
-    if note := " ".join(filter(None, [score.truth_note, score.protocol_note])):
+    if note := " ".join(filter(None, [score.truth_note, score.protocol_note, *score.cautions])):
         row["note"] = note
     if entry.unfinished:
         row["unfinished"] = entry.unfinished
+    if missing := sorted({*entry.unfinished, *(entry.missing or ())}):
+        row["missing"] = missing
     return row
 
 

@@ -87,7 +87,8 @@ def _not_a_formula(value: str | float | None) -> str | float | None:
 def as_csv(table: Table) -> str:
     """With all digits. Each row says what it was scored on, so it can be copied alone."""
     rows: list[list[str | float | None]] = [[*table.headings, "Source"]]
-    rows += [[row.label, *map(_plain, row.cells), row.source or table.title] for row in table.rows]
+    source = ". ".join([table.title, " ".join(table.cautions)]) if table.cautions else table.title
+    rows += [[row.label, *map(_plain, row.cells), row.source or source] for row in table.rows]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_not_a_formula, row) for row in rows)
     return text.getvalue()

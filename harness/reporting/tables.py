@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from harness.metrics.metric import Metric
 from harness.reporting.references import reference_notes, references
@@ -45,6 +45,8 @@ class Table:
     """The labels' heading, then one for each cell."""
     rows: list[Row]
     notes: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+    """Those of the notes that even a format without notes must carry."""
 
 
 def formatted(metric: Metric, value: float | None) -> str:
@@ -210,4 +212,8 @@ def tables(board: Board) -> list[Table]:
         found += _subset_tables(board, board.ranking)
     if metric := sequence_metric(board):
         found.append(_sequences(board, metric))
-    return [table for table in found if table]
+    return [
+        replace(table, notes=list(dict.fromkeys(table.notes + board.cautions)), cautions=board.cautions)
+        for table in found
+        if table
+    ]

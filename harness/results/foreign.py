@@ -11,14 +11,14 @@ from harness import registry
 from harness.datasets.benchmark import Benchmark
 from harness.datasets.dataset import Dataset
 from harness.datasets.folders import entries, subfolders
-from harness.datasets.region_files import read_regions
 from harness.errors import HarnessError, UsageError
 from harness.protocols.protocol import Protocol
 from harness.results.file_names import SequenceNames
 from harness.results.finder import Holding, find_holdings
+from harness.results.first_rows import with_whole_corners
 from harness.results.otb_format import read_mat
 from harness.results.trajectory import Trajectory
-from harness.results.vot_format import read_runs, read_values, with_values
+from harness.results.vot_format import read_run, read_runs, read_values, with_values
 
 log = logging.getLogger(__name__)
 _ONE_PASS = "unsupervised"
@@ -35,6 +35,8 @@ class ForeignResults:
     """The file or folder of each sequence."""
     protocol: Protocol
     dataset: Dataset
+    passed_over: tuple[str, ...] = ()
+    """Why each of the other trackers in the searched folder is not among those found."""
 
     def read(self, sequence: str) -> list[Trajectory]:
         path = self.paths[sequence]
@@ -44,8 +46,8 @@ class ForeignResults:
             runs = self._mat(path, sequence) if kind == ".mat" else read_runs(path, self._base)
         if self.protocol.experiment == _ONE_PASS:
             runs = [self._without_skipped_rows(run, sequence) for run in runs]
-            if sequence == min(self.paths):
-                self._check_pixel_base(runs[0], sequence)
+        if any(run.was_corners for run in runs):
+            runs = with_whole_corners(runs, self.dataset.layout.sequence(sequence))
         return runs
 
     @property
@@ -61,7 +63,7 @@ class ForeignResults:
     def _text(self, path: Path) -> list[Trajectory]:
         file = self._time_files.get(path.stem + _TIMES)
         times = {"time": read_values(file)} if file else {}
-        return [with_values("001", read_regions(path).shifted(-self._base), times, path)]
+        return [with_values(read_run(path, "001", self._base), times)]
 
     def _mat(self, path: Path, sequence: str) -> list[Trajectory]:
         mat = read_mat(path, self._base)
@@ -91,22 +93,10 @@ class ForeignResults:
         skipped = skipped_rows(self.dataset.benchmark, sequence)
         if not skipped or len(run.regions) - skipped != self.dataset.catalog[sequence]:
             return run
-        log.info("%s starts %d frames before the benchmark does; those rows are not scored.", run.origin, skipped)
+        run = run.remarked(f"The run starts {skipped} frames before the benchmark does, and those rows are not scored")
         seconds = None if run.seconds is None else run.seconds[skipped:]
         values = {name: numbers[skipped:] for name, numbers in run.values.items()}
         return replace(run, regions=run.regions[skipped:], seconds=seconds, values=values)
-
-    def _check_pixel_base(self, run: Trajectory, sequence: str) -> None:
-        """Every toolkit scores such files as they are, and so published numbers rest on that."""
-        if not run.regions.is_box[:1].any():
-            return
-        offset = 1 - 2 * self._base
-        truth = self.dataset.layout.sequence(sequence).truth[:1]
-        if np.allclose(run.regions.boxes[0], truth.shifted(offset).boxes[0], rtol=0, atol=1e-3):
-            log.warning(
-                "%s seems to count pixels from %d, but the benchmark counts from %d. It is scored as it is.",
-                run.origin, self._base + offset, self._base,
-            )  # fmt: skip
 
 
 def skipped_rows(benchmark: Benchmark, sequence: str) -> int:
@@ -135,9 +125,10 @@ def find_trackers(folder: Path, dataset: Dataset, protocol: Protocol) -> list[Fo
     if not found:
         hint = "; ".join(passed_over[:3]) or "no file there is named after one of its sequences"
         raise HarnessError(f"{folder} holds no {wanted}: {hint}.")
-    for reason in passed_over:
-        log.info("No %s: %s.", wanted, reason)
-    return found
+    reasons = tuple(f"No {wanted}: {reason}." for reason in passed_over)
+    for reason in reasons:
+        log.info("%s", reason)
+    return [replace(item, passed_over=reasons) for item in found]
 
 
 def _other_year(holding: Holding, names: SequenceNames, benchmark: Benchmark) -> str:

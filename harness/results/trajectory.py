@@ -1,10 +1,13 @@
 """What one run through one sequence leaves behind."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from harness.geometry.regions import Regions
+from harness.wording import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,3 +21,19 @@ class Trajectory:
     values: dict[str, np.ndarray] = field(default_factory=dict)
     origin: str = ""
     """The file that it was read from, for messages."""
+    remarks: tuple[str, ...] = ()
+    """What a reader of its score must know about how it was read. Each is a sentence without its full stop."""
+    was_corners: bool = False
+    """The file gave x1,y1,x2,y2."""
+
+    def remarked(self, *remarks: str) -> "Trajectory":
+        return replace(self, remarks=(*self.remarks, *remarks)) if remarks else self
+
+
+def remarks_in_words(runs: Mapping[str, list[Trajectory]]) -> list[str]:
+    """Each remark on the runs of any sequence once, with the sequences that it is true of."""
+    sequences = defaultdict(list)
+    for name, own in runs.items():
+        for remark in dict.fromkeys(remark for run in own for remark in run.remarks):
+            sequences[remark].append(name)
+    return [f"{remark} ({listed(names)})." for remark, names in sequences.items()]

@@ -3,11 +3,12 @@
 import logging
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from harness.datasets.region_files import format_column, format_regions, read_column, read_regions, read_rows
+from harness.datasets.region_files import format_column, format_regions, read_column, read_region_file, read_rows
 from harness.datasets.sequence import name_key
 from harness.errors import HarnessError
 from harness.files import read_text
@@ -39,20 +40,31 @@ def read_runs(folder: Path, pixel_base: int) -> list[Trajectory]:
     files = run_files(folder, names)
     shared_times = _shared_times(folder, names, files)
     runs: list[Trajectory] = []
+    run: Trajectory | None = None
     for key, name in files.items():
         path, prefix = folder / name, f"{name[:-4]}_"
         # A deterministic tracker's repetitions share one object, which is then scored once.
-        if runs and _is_copy(path, Path(runs[-1].origin)):
-            regions = runs[-1].regions
+        if run and _is_copy(path, Path(run.origin)):
+            run = replace(run, key=key, origin=str(path))
         else:
-            regions = read_binary(path) if path.suffix.lower() == ".bin" else _with_old_codes(read_regions(path))
-            regions = regions.shifted(-pixel_base)
+            run = read_run(path, key, pixel_base)
         columns = {"time": shared_times[key]} if key in shared_times else {}
         for other in names:
             if other.endswith(".value") and other.startswith(prefix):
                 columns[other.removeprefix(prefix).removesuffix(".value")] = read_values(folder / other)
-        runs.append(with_values(key, regions, columns, path))
+        runs.append(with_values(run, columns))
     return runs
+
+
+def read_run(path: Path, key: str, pixel_base: int) -> Trajectory:
+    """One file's regions, without times or values."""
+    if path.suffix.lower() == ".bin":
+        return Trajectory(key, read_binary(path).shifted(-pixel_base), origin=str(path))
+    file = read_region_file(path)
+    return Trajectory(
+        key, _with_old_codes(file.rows).shifted(-pixel_base), origin=str(path),
+        remarks=(file.doubt,) if file.doubt else (), was_corners=bool(file.columns and "right" in file.columns.form),
+    )  # fmt: skip
 
 
 def _with_old_codes(regions: Regions) -> Regions:
@@ -86,7 +98,7 @@ def _shared_times(folder: Path, names: list[str], files: dict[str, str]) -> dict
             return {key: table[:, int(key) - 1] for key in keys if int(key) <= table.shape[1]}
     except HarnessError as error:
         log.warning("Left out: %s", error)
-        return {}
+        return dict.fromkeys(keys, np.empty(0))
 
 
 def read_values(path: Path) -> np.ndarray:
@@ -98,13 +110,15 @@ def read_values(path: Path) -> np.ndarray:
         return np.empty(0)
 
 
-def with_values(key: str, regions: Regions, columns: dict[str, np.ndarray], origin: Path) -> Trajectory:
-    """A trajectory with those of the columns that can be lined up with its frames."""
-    rows = len(regions)
+def with_values(run: Trajectory, columns: dict[str, np.ndarray]) -> Trajectory:
+    """The run with those of the columns that can be lined up with its frames."""
+    rows = len(run.regions)
     values = {}
     for name, numbers in columns.items():
         if len(numbers) == rows or (len(numbers) > rows and np.isnan(numbers[rows:]).all()):
             values[name] = numbers[:rows]
-        elif len(numbers):
-            log.warning("Left out: %s has %d rows, but its %s file has %d.", origin, rows, name, len(numbers))
-    return Trajectory(key, regions, values.pop("time", None), values, str(origin))
+        elif len(numbers) or name == "time":
+            run = run.remarked(f"A {name} file does not have a number for each frame, and is left out")
+            if len(numbers):
+                log.warning("Left out: %s has %d rows, but its %s file has %d.", run.origin, rows, name, len(numbers))
+    return replace(run, seconds=values.pop("time", None), values=values)

@@ -68,7 +68,7 @@ def _with_every_row(trajectory: Trajectory, sequence: Sequence, frames: np.ndarr
             regions=Regions.of([*trajectory.regions.rows(), Code.SKIPPED]),
             seconds=None if trajectory.seconds is None else np.append(trajectory.seconds, np.nan),
             values={name: np.append(numbers, np.nan) for name, numbers in trajectory.values.items()},
-        )
+        ).remarked("The last row, where the target is absent, is missing")
     whole = len(frames) == len(sequence)
     expected = sequence.name if whole else f"the run of {sequence.name} from frame {frames[0] + 1}"
     raise HarnessError(f"{trajectory.origin} has {found} rows, but {expected} has {len(frames)} frames.")

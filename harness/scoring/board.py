@@ -78,13 +78,27 @@ class Board:
             notes.append(f"No scores for {listed(disputed)}: these runs' annotations differ in which frames have it.")
         if self.ranking and self.ranking is not self.columns[0]:
             notes.append(f"Ranked by {self.ranking.summary.lower()}.")
-        for entry in (score.entry for score in self.scores if score.entry.unfinished):
-            notes.append(f"{entry.tracker} has no result for {listed(entry.unfinished)}.")
+        notes += self.cautions
         if any(metric.name == "batched_fps" for metric in self.columns):
             notes.append("Batched fps is the throughput of several sequences at once, not the speed of one.")
         if typical.has_truth:
             notes.append(f"Overlap: {OVERLAP_RULES[typical.entry.rules.overlap].summary}.")
         return [note for note in notes if note]
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What qualifies single trackers' scores, said once for all that it is true of."""
+        notes = [
+            f"{score.entry.tracker} has no result for {listed(score.entry.unfinished)}."
+            for score in self.scores
+            if score.entry.unfinished
+        ]
+        labels = defaultdict(list)
+        for score in self.scores:
+            others = [name for name in score.entry.missing or () if name not in score.entry.unfinished]
+            for caution in [f"The score lacks {listed(others)}."] * bool(others) + score.cautions:
+                labels[caution].append(score.entry.tracker)
+        return notes + [f"{', '.join(trackers)}: {caution}" for caution, trackers in labels.items()]
 
     @cached_property
     def subsets(self) -> dict[str, list[dict[str, Subset]]]:

@@ -31,9 +31,15 @@ class Entry:
     provenance: dict[str, Any] = field(default_factory=dict)
     unfinished: list[str] = field(default_factory=list)
     """Sequences that its run was asked for, and failed on or never reached."""
+    missing: list[str] | None = None
+    """The dataset's sequences that it has no result for. None where only some sequences were asked for."""
+    notes: list[str] = field(default_factory=list)
+    """What a reader of its score must know."""
     origin: str = ""
     """The folder that tells it from another entry with the same label."""
     is_foreign: bool = False
     """Another toolkit made the results."""
+    is_stored: bool = False
+    """The results lie in the workspace, with the annotations that they were made with."""
     has_own_overlap: bool = True
     """The overlap rule is the benchmark's own."""

@@ -3,21 +3,25 @@
 import functools
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness import registry
 from harness.arguments import one_or_many, sequence_names
+from harness.datasets.benchmark import Rules
 from harness.datasets.dataset import Dataset, match_names
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError, unknown
 from harness.geometry.overlap import OVERLAP_RULES
 from harness.protocols.protocol import Protocol
 from harness.results.dataset_copies import find_dataset
+from harness.results.first_rows import in_the_truths_numbering
 from harness.results.foreign import find_trackers
 from harness.results.result_set import ResultSet
+from harness.results.trajectory import Trajectory
 from harness.results.workspace import Workspace
+from harness.scoring.corrections import CurrentAnnotations
 from harness.scoring.entry import Entry
 from harness.wording import listed
 
@@ -64,6 +68,8 @@ def gather(
         protocol = copy.benchmark.protocol
     chosen = registry.find("protocol", protocol) if protocol else None
     place = str(Path(data).expanduser().resolve()) if data else None
+    if place and not Path(place).is_dir():
+        raise UsageError(f"{place} is not a folder.")
 
     stored = [
         item
@@ -87,9 +93,12 @@ def gather(
         for folder in workspace.damaged(labels, dataset)
     ]
     entries = _stored_entries([item for item in stored if item.manifest.label in (labels or known)], place, left_out)
-    entries += [entry for entry in foreign if entry.tracker in (labels or known)]
+    entries += [
+        replace(entry, notes=[]) if labels else entry for entry in foreign if entry.tracker in (labels or known)
+    ]
     if names and entries:
         entries = _on_sequences(entries, names, left_out)
+    entries = [_with_first_rows_read(entry) for entry in _up_to_date(entries, left_out)]
     if (left_out.errors and not omissions) or not entries:
         raise HarnessError([*left_out.errors, *left_out.empty][0])
     if common:
@@ -139,27 +148,72 @@ def _stored_entry(results: ResultSet, finished: list[str], data: str | None, par
         except (ValueError, KeyError, TypeError) as error:
             raise HarnessError(f"{results.annotation_file(name)} is damaged ({error}).") from error
 
+    def runs(name: str) -> list[Trajectory]:
+        return [run.remarked(*remarks.get(name, ())) for run in results.read(name)]
+
     manifest = results.manifest
+    provenance = dict(manifest.provenance)
+    remarks = provenance.pop("remarks", {})
     return Entry(
         manifest.label,
         manifest.dataset,
         registry.find("protocol", manifest.protocol),
-        results.rules,
+        _with_todays_rule_for_lost(results.rules, manifest.dataset),
         finished,
         manifest.catalog,
         manifest.total_sequences,
         annotations,
-        results.read,
+        runs,
         manifest.identity.get("params", {}),
         manifest.max_frames,
         manifest.batched,
         data or manifest.data,
         manifest.is_own_data,
-        manifest.provenance,
+        provenance,
         results.unfinished(),
+        _lacking(manifest.catalog, finished),
         origin=manifest.data if manifest.is_own_data and manifest.data else "workspace",
-        is_foreign="imported_from" in manifest.provenance,
+        is_foreign="imported_from" in provenance,
+        is_stored=True,
     )
+
+
+def _with_todays_rule_for_lost(stored: Rules, dataset: str) -> Rules:
+    """A lost target is stored as given, so the rule decides no box, and a set need not keep the one of its day."""
+    known = [benchmark.rules for benchmark in registry.described("dataset") if benchmark.name == dataset]
+    return replace(stored, repeat_previous_box=False) if known and not known[0].repeat_previous_box else stored
+
+
+def _lacking(catalog: Iterable[str], present: Iterable[str]) -> list[str]:
+    return sorted(set(catalog).difference(present))
+
+
+def _up_to_date(entries: list[Entry], omissions: Omissions) -> Iterator[Entry]:
+    annotations = CurrentAnnotations()
+    for entry in entries:
+        who = describe(entry.tracker, entry.dataset, entry.protocol.name)
+        try:
+            current, outdated = annotations.applied_to(entry) if entry.is_stored else (entry, {})
+        except HarnessError as error:
+            omissions.errors.append(f"{who} is not scored: {error}")
+            continue
+        by_reason = defaultdict(list)
+        for name, reason in outdated.items():
+            by_reason[reason].append(name)
+        if outdated:
+            reasons = " ".join(f"{listed(names)}: {reason}" for reason, names in by_reason.items())
+            omissions.errors.append(f"{who} must be run again, and is not scored, on {reasons}")
+        if current.sequences:
+            yield current
+
+
+def _with_first_rows_read(entry: Entry) -> Entry:
+    def runs(name: str) -> list[Trajectory]:
+        return in_the_truths_numbering(
+            entry.runs(name), entry.annotations(name), entry.protocol, entry.rules.pixel_base, entry.is_own_data
+        )
+
+    return replace(entry, runs=runs) if entry.is_foreign else entry
 
 
 def _foreign_entries(copy: Dataset, protocol: Protocol, folders: list[Path]) -> list[Entry]:
@@ -169,6 +223,7 @@ def _foreign_entries(copy: Dataset, protocol: Protocol, folders: list[Path]) -> 
             item.label, copy.benchmark.name, protocol, copy.benchmark.rules, sorted(item.paths), copy.catalog,
             copy.total_sequences, annotations, item.read, data=str(copy.root) if copy.root else None,
             is_own_data=copy.is_own_data, origin=str(folder), is_foreign=True,
+            missing=_lacking(copy.catalog, item.paths), notes=list(item.passed_over),
         )
         for folder in folders
         for item in find_trackers(folder, copy, protocol)
@@ -182,7 +237,7 @@ def _on_sequences(entries: list[Entry], wanted: Iterable[str], omissions: Omissi
         # A sequence that was asked for by name and is not there is as good as failed.
         owed = sorted(names.intersection([*entry.catalog, *entry.unfinished]).difference(entry.sequences))
         if names.intersection(entry.sequences):
-            limited.append(replace(_limited_to(entry, names), unfinished=owed))
+            limited.append(replace(_limited_to(entry, names), unfinished=owed, missing=None))
         elif owed:
             who = describe(entry.tracker, entry.dataset, entry.protocol.name)
             omissions.empty.append(f"{who} has no result for {listed(owed)}.")

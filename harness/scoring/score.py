@@ -13,12 +13,13 @@ from harness.errors import HarnessError
 from harness.metrics.eao import typical_lengths
 from harness.metrics.evidence import Evidence
 from harness.metrics.metric import Metric
+from harness.results.trajectory import remarks_in_words
 from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
 from harness.scoring.measurement import SPEEDS, Measurement, Values, number, values_of
 from harness.scoring.statistics import interval
 from harness.scoring.subsets import Subset, by_attribute, by_tag
-from harness.wording import counted, span
+from harness.wording import counted, listed, span
 
 _typical_lengths = lru_cache(maxsize=8)(typical_lengths)  # trackers mostly share their sequences
 
@@ -45,7 +46,7 @@ class Score:
         ]
         self.has_truth = bool(annotated)
         sequences = annotated or everything
-        self.without_truth = len(everything) - len(sequences)
+        self.without_truth = sorted({item.name for item in everything} - {item.name for item in sequences})
         lengths = [len(sequence) for sequence in sequences]
         self.full_eao_interval = entry.rules.eao_interval or _typical_lengths(tuple(lengths))
         longest = max(lengths)
@@ -193,8 +194,14 @@ class Score:
         if not self.has_truth:
             return "No score: these sequences have no ground truth after their first frame."
         if self.without_truth:
-            return f"Not scored, for want of ground truth: {counted(self.without_truth, 'sequence')}."
+            return f"Not scored, for want of ground truth: {listed(self.without_truth)}."
         return None
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What a reader must know about how these results were read and what they were scored against."""
+        runs = {item.sequence.name: [run.trajectory for run in item.runs] for item in self.evidence}
+        return [*self.entry.notes, *remarks_in_words(runs)]
 
     @property
     def protocol_note(self) -> str | None:

@@ -114,7 +114,7 @@ def _regions(tracker: Any, clip: _Clip, seed: int = 0) -> list[Region]:
 
 
 def _check_batch(tracker: BatchTracker[Any], clips: list[_Clip]) -> None:
-    states = [tracker.start(clip.read(0), first_region(clip.region, tracker.first_region)) for clip in clips]
+    states = [tracker.start(clip.read(0), first_region(clip.region, tracker)) for clip in clips]
     outputs = tracker.step(states, [clip.read(1) for clip in clips])
     assert len(outputs) == len(clips), f"step gave {len(outputs)} answers for {len(clips)} states."
     together = [as_prediction(output).region for output in outputs]

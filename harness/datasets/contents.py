@@ -23,20 +23,20 @@ class FramesDigest(NamedTuple):
     @classmethod
     def of(cls, frames: Frames, indices: Iterable[int], in_use_since: int | None = None) -> "FramesDigest":
         """Frames that have changed since the `file_clock` showed `in_use_since` are equal to no others."""
-        hasher, indices = Hasher(), list(indices)
+        hasher, indices = Hasher(frames.decoding().encode()), list(indices)
         if not (paths := _files(frames, indices)):
             for index in indices:
                 hasher.update(np.ascontiguousarray(frames.read(index)).data)
         stamps = [add_file(hasher, path) for path in paths]
         if in_use_since and any(stamp.changed > in_use_since for stamp in stamps):
             return cls("changed while they were read", "")
-        return cls(hasher.hexdigest(), _stamps_digest(stamps))
+        return cls(hasher.hexdigest(), _stamps_digest(stamps, frames))
 
     def fits(self, frames: Frames, count: int) -> bool:
         """Whether these are the first `count` frames."""
         try:
             stamps = [Stamp.of(os.stat(path)) for path in _files(frames, range(count))]  # noqa: PTH116
-            if stamps and _stamps_digest(stamps) == self.stamps:
+            if stamps and _stamps_digest(stamps, frames) == self.stamps:
                 return True
             return FramesDigest.of(frames, range(count)).content == self.content
         except (HarnessError, OSError):
@@ -48,8 +48,8 @@ def _files(frames: Frames, indices: Iterable[int]) -> list[Path]:
     return [frames.file] if isinstance(frames, VideoFrames) else list(filter(None, map(frames.path, indices)))
 
 
-def _stamps_digest(stamps: list[Stamp]) -> str:
-    return text_digest(repr(list(map(tuple, stamps))))
+def _stamps_digest(stamps: list[Stamp], frames: Frames) -> str:
+    return text_digest(frames.decoding() + repr(list(map(tuple, stamps))))
 
 
 def copy_key(dataset: Dataset) -> str | None:

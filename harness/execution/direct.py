@@ -1,8 +1,10 @@
 """A tracker that is called directly, on frames with no dataset, and with nothing stored."""
 
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,14 +53,15 @@ def follow(tracker: Any, frames: Frames, region: Region) -> Iterator[Step]:
 
     The tracker gets copies, so that what it draws or keeps is its own.
     """
-    for index, image in enumerate(frames):
-        if getattr(tracker, "needs_paths", False):
-            tracker.frame_path = frames.path(index)
-        with contained(f"The tracker failed on frame {index + 1}"):
-            if index == 0:
-                tracker.init(image.copy(), first_region(region, getattr(tracker, "first_region", "area")))
-            prediction = as_prediction(tracker.update(image.copy()) if index else region)
-        yield image, prediction
+    with tempfile.TemporaryDirectory(prefix="harness-frames-") as scratch:
+        for index, image in enumerate(frames):
+            if getattr(tracker, "needs_paths", False):
+                tracker.frame_path = frames.plain_path(index, Path(scratch))
+            with contained(f"The tracker failed on frame {index + 1}"):
+                if index == 0:
+                    tracker.init(image.copy(), first_region(region, tracker))
+                prediction = as_prediction(tracker.update(image.copy()) if index else region)
+            yield image, prediction
 
 
 def as_prediction(output: Any) -> Prediction:

@@ -1,16 +1,20 @@
 """Makes the calls of runs on a tracker, for several side by side if it can batch."""
 
 import mmap
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from harness.execution.evidence.reads import Reads
 from harness.execution.evidence.watch import OWN_THREADS
+from harness.execution.got10k import Got10kTracker
 from harness.execution.job import Reply, Run, Tracked
 from harness.execution.loading import LoadedTracker
 from harness.execution.supply import BadFrame, FrameSupply
@@ -49,6 +53,17 @@ class _Stream:
         self.state: Any = None
         self.image: np.ndarray
         self.decoding_seconds = 0.0
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="harness-frames-")
+
+    def frame_path(self) -> Path | None:
+        return self.job.frames.plain_path(self.request.frame, Path(self._scratch.name))
+
+    def close(self) -> None:
+        if "_scratch" in vars(self):
+            self._scratch.cleanup()
 
 
 class Driver:
@@ -90,7 +105,7 @@ class Driver:
                 _check_size(stream)
                 served.append(stream)
             except BadFrame as error:
-                self.streams.remove(stream)
+                self._end(stream)
                 yield Ending(stream.job.name, str(error), {})
         if not served:
             return
@@ -99,8 +114,12 @@ class Driver:
             try:
                 stream.request = stream.conversation.send(reply)
             except StopIteration as stop:
-                self.streams.remove(stream)
+                self._end(stream)
                 yield Ending(stream.job.name, stop.value, self.loaded.watch.take())
+
+    def _end(self, stream: _Stream) -> None:
+        self.streams.remove(stream)
+        stream.close()
 
     def close(self) -> None:
         if self._pool:
@@ -112,7 +131,7 @@ class Driver:
         tracker = self.tracker
         if hasattr(tracker, "pixel_base"):
             tracker.pixel_base = stream.job.rules.pixel_base
-        region = first_region(stream.request.region, getattr(tracker, "first_region", "area"))
+        region = first_region(stream.request.region, tracker)
         method = tracker.start if self.is_batch_tracker else tracker.init
         stream.state, seconds = self._call([stream], method, stream.image, region)
         return Reply(Answer(region, seconds), {}, stream.decoding_seconds)
@@ -139,7 +158,7 @@ class Driver:
         first, *others = streams
         watch, tally = self.loaded.watch, self.tally
         if getattr(self.tracker, "needs_paths", False):
-            watch.frame = self.tracker.frame_path = None if others else first.job.frames.path(first.request.frame)
+            watch.frame = self.tracker.frame_path = None if others else first.frame_path()
         tally[IN_CALL] = 1 + len(others)
         with watch:
             began = time.perf_counter()
@@ -150,7 +169,10 @@ class Driver:
         return result, seconds
 
 
-def first_region(region: Region, wanted: str) -> Region:
+def first_region(region: Region, tracker: Any) -> Region:
+    if isinstance(tracker, Got10kTracker):
+        return tracker.first_box(region)
+    wanted = getattr(tracker, "first_region", "area")
     if wanted == "polygon":
         return Polygon(region.points)
     return region.enclosing_box() if wanted == "enclosing" else region.area_preserving_box()

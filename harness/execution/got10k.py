@@ -3,6 +3,7 @@
 import importlib.machinery
 import importlib.util
 import logging
+import math
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -50,6 +51,15 @@ class Got10kTracker(Tracker):
         self.inner = inner
         self.deterministic = bool(inner.is_deterministic)
         self._as_image: Any = Image.fromarray
+
+    @staticmethod
+    def first_box(region: Region) -> Box:
+        """From a rotated box, got10k's is a pixel wider and taller than one of the same area."""
+        if isinstance(region, Box):
+            return region
+        outer, (first, second, third, *_) = region.enclosing_box(), region.points
+        shrink = math.sqrt(math.dist(first, second) * math.dist(second, third) / (outer.w * outer.h))
+        return Box.around(*region.centre, outer.w * shrink + 1, outer.h * shrink + 1)
 
     def init(self, image: np.ndarray, box: Box) -> None:
         try:

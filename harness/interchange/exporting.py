@@ -8,16 +8,15 @@ from pathlib import Path
 
 from harness import registry, written
 from harness.errors import HarnessError, UsageError, unknown
+from harness.execution.evidence.versions import version_differences
 from harness.interchange.placing import place_archive, place_folder
 from harness.interchange.writers import FORMATS, Format, identifier, write_vot_manifest
-from harness.results.manifest import Manifest
 from harness.results.result_set import ResultSet
 from harness.results.workspace import Workspace
 from harness.scoring.alignment import align
 from harness.wording import listed
 
 log = logging.getLogger(__name__)
-_NOT_OF_THE_TRACKER = {"protocol", "rules", "repetitions", "seed", "batched", "hardware", "workers", "imported"}
 
 
 def export_results(
@@ -133,7 +132,7 @@ def _check_newest_version(sets: list[ResultSet], stored: list[ResultSet]) -> Non
     for results in sets:
         for other in stored:
             is_newer = other.manifest.last_used > results.manifest.last_used
-            if is_newer and (changes := _tracker_differences(other.manifest, results.manifest)):
+            if is_newer and (changes := version_differences(results, other)):
                 raise HarnessError(
                     f"The {results.manifest.protocol} results are from an older version of {results.manifest.label} "
                     f"than its {other.manifest.protocol} run {other.address} (changed: {listed(changes)}). "
@@ -150,15 +149,6 @@ def _check_last_load(results: ResultSet, store: Workspace) -> None:
             f"{label} could not be loaded when it was last run (see {log_file}), so its results may be an older "
             f"version's. Run it again, or export them with --tracker {results.address}."
         )
-
-
-def _tracker_differences(newer: Manifest, older: Manifest) -> list[str]:
-    """How the trackers of two sets differ, apart from how they were run. Imported results show no version."""
-    keys = sorted((newer.identity.keys() | older.identity.keys()) - _NOT_OF_THE_TRACKER)
-    changes = [key for key in keys if newer.identity.get(key) != older.identity.get(key)]
-    # Contents count, not paths, and one protocol may have had no need of a file that another read.
-    new, old = ({digest for digest in manifest.inputs.values() if digest} for manifest in (newer, older))
-    return changes + [path for path, digest in newer.inputs.items() if old - new and digest in new - old]
 
 
 def _stored_label(results: ResultSet) -> str:
@@ -183,7 +173,7 @@ def _staleness(sets: list[ResultSet], format: str, store: Workspace) -> Callable
         if format == "vot"
         and other.manifest.experiment not in experiments
         and other.manifest.slot[-1] == manifest.slot[-1]
-        and not _tracker_differences(other.manifest, manifest)
+        and not version_differences(other, sets[0])
     }
     submission = _origin(sets[0], format).rpartition("/")[0]
     return lambda origin: origin.rpartition("/")[0] == submission and origin not in siblings

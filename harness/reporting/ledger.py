@@ -27,8 +27,10 @@ def replace_contents(root: Path, contents: Mapping[str, bytes]) -> None:
         files.write_text(root / _LEDGER, json.dumps(earlier | digests))
         for name in contents:
             path = root / name
+            if path.parent != root and path.parent.is_symlink():
+                _set_aside(path.parent)
             path.parent.mkdir(exist_ok=True)
-            if path.is_file() and files.digest(path) not in (earlier.get(name), digests[name]):
+            if path.is_symlink() or (path.is_file() and files.digest(path) not in (earlier.get(name), digests[name])):
                 _set_aside(path)
             staged[name].replace(path)
         _delete_unchanged(root, {name: digest for name, digest in earlier.items() if name not in contents})
@@ -51,7 +53,8 @@ def _set_aside(path: Path) -> None:
 def _delete_unchanged(root: Path, stale: Mapping[str, str]) -> None:
     for path in list(root.glob("*/*")):
         name = path.relative_to(root).as_posix()
-        if name in stale and path.is_file() and files.digest(path) == stale[name]:
+        is_linked = path.is_symlink() or path.parent.is_symlink()
+        if name in stale and not is_linked and path.is_file() and files.digest(path) == stale[name]:
             path.unlink()
             with contextlib.suppress(OSError):  # it holds something else
                 path.parent.rmdir()

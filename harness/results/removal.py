@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import files
-from harness.results.result_set import MANIFEST, ResultSet
+from harness.results.result_set import MANIFEST, PROBE, ResultSet
 from harness.results.workspace import Workspace
 from harness.wording import listed
 
-_SET_FILES = (MANIFEST, "probe.json")
+_SET_FILES = (MANIFEST, PROBE)
 _SEQUENCE_FILES = {"annotations": ".json", "evidence": ".json", "logs": ".log"}
 _WITHDRAWN = "withdrawn"
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -172,12 +171,6 @@ class ResultSet:
             for path in self.folder.glob(".partial-*"):
                 files.delete(path)
         return self
-
-    def remove(self) -> None:
-        # The manifest goes first, so that a removal that is cut short leaves no set with files missing.
-        with self._locked():
-            (self.folder / MANIFEST).unlink()
-        shutil.rmtree(self.folder)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

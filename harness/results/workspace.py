@@ -81,11 +81,7 @@ class Workspace:
         return [*newest.values(), *addressed]
 
     def select(
-        self,
-        labels: Collection[str] = (),
-        dataset: str | None = None,
-        protocol: str | None = None,
-        superseded: bool = False,
+        self, labels: Collection[str] = (), dataset: str | None = None, protocol: str | None = None
     ) -> list[ResultSet]:
         """The sets that meet every condition given. A label may be a `LABEL@ID`."""
         stored = self.result_sets()
@@ -95,15 +91,12 @@ class Workspace:
                 raise unknown("stored tracker", label, known)
         if dataset and all(results.manifest.dataset != dataset for results in stored):
             dataset = registry.find("dataset", dataset).name
-        shown = {results.folder for results in self.shown()} if superseded else set()
         return [
             results
             for results in stored
             if (not labels or results.manifest.label in labels or results.address in labels)
             and dataset in (None, results.manifest.dataset)
             and protocol in (None, results.manifest.protocol)
-            # A set with no results yet may be a run that has just begun.
-            and not (superseded and (results.folder in shown or not results.finished()))
         ]
 
     def open_set(self, manifest: Manifest, agrees: Callable[[ResultSet], bool]) -> ResultSet:

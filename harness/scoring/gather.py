@@ -4,13 +4,15 @@ import functools
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness import registry
 from harness.arguments import one_or_many, sequence_names
 from harness.datasets.benchmark import Rules
-from harness.datasets.dataset import Dataset, match_names
+from harness.datasets.contents import copy_key
+from harness.datasets.dataset import Dataset, match_names, open_dataset
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError, unknown
 from harness.geometry.overlap import OVERLAP_RULES
@@ -111,8 +113,13 @@ def describe(label: str, dataset: str, protocol: str) -> str:
 
 
 def _made_on(place: str, stored: list[ResultSet]) -> list[ResultSet]:
-    """Another folder of one's own is another dataset. That is no surprise unless it has only been moved."""
-    others = {str(item.manifest.data) for item in stored if item.manifest.is_own_data} - {place}
+    """A folder of one's own with other contents is another dataset. That is no surprise unless the first is gone."""
+    elsewhere = [item.manifest for item in stored if item.manifest.is_own_data and item.manifest.data != place]
+    key = None
+    if elsewhere:
+        with suppress(HarnessError):
+            key = copy_key(open_dataset(elsewhere[0].dataset, place))
+    others = {str(manifest.data) for manifest in elsewhere if not (key and manifest.copy_key == key)}
     for gone in sorted(folder for folder in others if not Path(folder).is_dir()):
         log.warning("Results that were made on %s are left out. To score them, omit --data.", gone)
     return [item for item in stored if not (item.manifest.is_own_data and item.manifest.data in others)]

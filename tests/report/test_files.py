@@ -93,6 +93,19 @@ def test_stale_files_go_and_the_users_own_stay(workspace, charts):
     assert [path.read_text() for path in reports.rglob("*.edited-*")] == ["mine"]
 
 
+@pytest.mark.parametrize("protocol", ["ope", "reset"])
+def test_nothing_is_deleted_or_replaced_through_a_link(workspace, tmp_path, charts, protocol):
+    store("t", sequences(1), off_by(0))
+    store("t", sequences(1), failing_at(), protocol="reset")
+    report()
+    paper = (workspace / "reports" / "toy-reset").rename(tmp_path / "paper")
+    (workspace / "reports" / "toy-reset").symlink_to(paper)
+    (paper / "leaderboard.tex").write_text("mine")
+    before = {path: path.read_bytes() for path in paper.iterdir()}
+    report("--protocol", protocol)
+    assert {path: path.read_bytes() for path in paper.iterdir()} == before
+
+
 def test_a_report_that_fails_leaves_the_last_one_whole(workspace, charts, monkeypatch):
     def contents():
         return {path: path.read_bytes() for path in (workspace / "reports").rglob("[!.]*.*")}

@@ -13,6 +13,7 @@ from support.running import clips, only_set
 
 import harness
 from harness.cli.main import main
+from harness.results.removal import remove
 from harness.results.workspace import Workspace
 
 
@@ -111,7 +112,7 @@ def test_git_ignores_all_that_is_written_in_the_default_workspace(workspace, tmp
 def test_results_that_were_removed_under_a_run_are_not_half_remade():
     (results,) = harness.run("static", "smoke", workers=0, max_frames=2)
     sequence, runs = results.sequence("spin"), results.read("spin")
-    only_set().remove()
+    remove(only_set())
     with pytest.raises(harness.HarnessError, match="removed"):
         results.add(sequence, runs)
     assert not results.folder.exists()

@@ -1,7 +1,7 @@
 """Whether two stored sets, perhaps under two protocols, were made by one version of a tracker."""
 
 from harness.execution.evidence import openings
-from harness.execution.evidence.reads import Reads, is_hint, merge
+from harness.execution.evidence.reads import ABSENT, HINT, NEW, PACKAGE, SERIES, VARIABLE, Reads, is_hint, merge
 from harness.results.identity import tracker_differences
 from harness.results.result_set import ResultSet
 
@@ -9,7 +9,11 @@ from harness.results.result_set import ResultSet
 def version_differences(first: ResultSet, second: ResultSet) -> list[str]:
     """In words. Empty if the evidence shows none."""
     found = tracker_differences(first.manifest.identity, second.manifest.identity)
-    found += [key for key in merge(_all_reads(first), _all_reads(second)) if not is_hint(key)]
+    old, new = _all_reads(first), _all_reads(second)
+    # Contents count, not paths, and one protocol may have had no need of a file that another read.
+    only_old, only_new = (_contents(ours) - _contents(theirs) for ours, theirs in ((old, new), (new, old)))
+    found += [key for key, value in new.items() if only_old and value in only_new and key not in old]
+    found += [key for key in merge(old, new) if not is_hint(key)]
     one, other = first.probe(), second.probe()
     seeds = {results.manifest.identity.get("task", {}).get("seed") for results in (first, second)}
     if one and other and len(seeds) == 1 and not found:
@@ -21,6 +25,11 @@ def version_differences(first: ResultSet, second: ResultSet) -> list[str]:
                 if difference := openings.difference(ours.opening, theirs.opening, probe, is_exact):
                     found.append(f"{difference} at the start of {name}")
     return found
+
+
+def _contents(reads: Reads) -> set[str]:
+    files = [value for key, value in reads.items() if value and not key.startswith((HINT, PACKAGE, SERIES, VARIABLE))]
+    return {value for value in files if not value.startswith(NEW)} - {ABSENT}
 
 
 def _all_reads(results: ResultSet) -> Reads:

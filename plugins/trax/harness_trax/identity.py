@@ -9,10 +9,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from harness.digests import file_digest
 from harness_trax import launch
 from harness_trax.ini import Section
 
-LARGEST_READ = 16 << 20
 _TRACKER_FILE = re.compile(
     r".*\.(py|pyd|m|p|mex\w*|sh|lua|jar|so[.\d]*|dll|dylib|exe"
     r"|ya?ml|json|toml|cfg|conf|xml|prototxt|pth?|pth\.tar|ckpt|mat|npy|npz|pkl|h5|pb|onnx|safetensors|caffemodel|model)"
@@ -26,10 +26,7 @@ def digest(section: Section) -> str:
     settings = {key: value for key, value in section.settings.items() if not key.startswith(_COSMETIC)}
     hashed = hashlib.sha256(repr([sorted(settings.items()), sorted(launch.own_variables(section).items())]).encode())
     for path in sorted({path.resolve() for path in _files(section)}):
-        status = path.stat()
-        is_large = status.st_size > LARGEST_READ
-        hashed.update(os.fsencode(path.name))
-        hashed.update(f"{status.st_size} {status.st_mtime_ns}".encode() if is_large else path.read_bytes())
+        hashed.update(os.fsencode(path.name + file_digest(path)))
     return hashed.hexdigest()
 
 

@@ -62,7 +62,7 @@ def _answer(tracker: Any, messages: Iterable[Message], send: Callable[[Message],
         if getattr(tracker, "needs_paths", False):
             tracker.frame_path = path
         if target:
-            tracker.init(image, first_region(target, getattr(tracker, "first_region", "area")))
+            tracker.init(image, first_region(target, tracker))
             output, target, is_tracking = target, None, True
         else:
             output = tracker.update(image)

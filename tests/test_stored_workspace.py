@@ -43,7 +43,8 @@ def test_it_opens_whole(workspace):
 
 def test_it_gives_the_same_scores_and_scoring_changes_nothing(workspace):
     before = snapshot(workspace)
-    (superseded,) = Workspace().select(superseded=True)
+    shown = [results.folder for results in Workspace().shown()]
+    (superseded,) = (results for results in Workspace().result_sets() if results.folder not in shown)
     rows = harness.report(tracker=["static", "ncc", superseded.address], json=True)
     expected = json.loads((FIXTURE / "scores.json").read_text(encoding="utf-8"))
     assert len(expected) == 5

@@ -129,7 +129,9 @@ def _store(
     )  # fmt: skip
     results = store.open_set(manifest, lambda old: all(map(old.agrees_with, finished)))
     # A stored run is plain text, so what was noticed in its source is kept beside it.
-    remarks = {name: said for name, _, runs in finished if (said := sorted({r for run in runs for r in run.remarks}))}
+    remarks = {
+        name: said for name, _, runs, _ in finished if (said := sorted({r for run in runs for r in run.remarks}))
+    }
     if remarks:
         with results.updating() as stored:
             stored.provenance["remarks"] = remarks

@@ -27,6 +27,8 @@ _PLAIN = {type(None), bool, int, float, bytes, list, dict}
 _IMMUTABLE = (type(None), int, float, str, bytes, tuple, frozenset)
 _WRAPPED = ("__func__", "__wrapped__", "func", "fget", "fset")
 _BOOKKEEPING = {"_abc_impl", "_is_protocol"}
+_CONCURRENCY = ("threading", "concurrent", "queue", "multiprocessing", "subprocess")
+"""Half a copy of one of their objects would hang."""
 _WITH_GENERATORS = {"numpy", "torch", "scipy"}
 """Like Python's own, the global objects of these are no setting of a tracker's."""
 
@@ -176,9 +178,12 @@ class Memory(pickle.Pickler):
         if issubclass(kind, ctypes.CDLL):
             self._cannot_copy(item)
             return file_value(item._name or "")
-        if issubclass(kind, threading.Thread):
-            self.has_threads |= item.is_alive()
-        elif kind is BuiltinMethodType and not isinstance(item.__self__, ModuleType | type | None):
+        if (module := kind.__module__.partition(".")[0]) in _CONCURRENCY:
+            threads = [item] if isinstance(item, threading.Thread) else getattr(item, "_threads", ())
+            self.has_threads |= module in ("multiprocessing", "subprocess") or any(t.is_alive() for t in threads)
+            self._cannot_copy(item)
+            return module
+        if kind is BuiltinMethodType and not isinstance(item.__self__, ModuleType | type | None):
             self.is_copyable &= id(item.__self__) in self._library_globals  # a copy stays bound to the original
         elif hasattr(kind, "__get__") and not hasattr(item, "__self__"):  # a property, or a decorated function
             wrapped = [getattr(item, name, None) for name in _WRAPPED]
@@ -196,7 +201,7 @@ class Memory(pickle.Pickler):
         """A class, function or module goes by its name. One's own is looked into afterwards."""
         is_module = isinstance(item, ModuleType)
         if id(item) not in self._seen:
-            self._seen[id(item)] = item
+            self._seen[id(item)] = self.uncopyable[id(item)] = item
             module = item.__globals__.get("__name__") if isinstance(item, FunctionType) else None
             module = item.__name__ if is_module else module or item.__module__
             self.modules.add(str(module))

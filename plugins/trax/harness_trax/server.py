@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import harness
-from harness.datasets.frames import read_image
+from harness.datasets.images import read_image
 from harness.execution.direct import as_prediction
 from harness.execution.driver import first_region
 from harness.geometry.shapes import Region, as_region

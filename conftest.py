@@ -15,6 +15,23 @@ def workspace(tmp_path, monkeypatch):
     return tmp_path / "workspace"
 
 
+@pytest.fixture
+def marked_replays(tmp_path, monkeypatch):
+    """The file `replaying` exists while the tracker repeats a start, so that it can log its real runs alone."""
+    from harness.execution.evidence.replay import Replayer
+
+    run, mark = Replayer.run, tmp_path / "replaying"
+
+    def marked(self, job):
+        mark.touch()
+        try:
+            return run(self, job)
+        finally:
+            mark.unlink()
+
+    monkeypatch.setattr(Replayer, "run", marked)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("needs a CUDA device")

@@ -11,7 +11,7 @@ ABSENT = (math.nan,) * 4
 
 
 @pytest.fixture
-def play(tmp_path, workspace):
+def play(tmp_path, workspace, marked_replays):
     def play(truth, script=(), dataset="vot2016", anchors=None, tracker=(), **options):
         """The lines of each run's file by its key, and the tracker's calls."""
         folder = tmp_path / "data" / ("Deer" if dataset == "otb100" else "bag")

@@ -113,26 +113,24 @@ def test_what_was_tracked_is_kept_when_it_stops(clip, tmp_path, stops, how, mess
     assert track(clip, "--box", BOX, "--tracker", "static", "-o", tmp_path / "out.mp4", "--overwrite").exit_code == 0
 
 
-def test_a_tracker_gets_the_paths_that_it_asks_for_and_is_closed(tmp_path):
-    calls = []
-
+def test_a_tracker_gets_the_paths_that_it_asks_for_and_is_closed(tmp_path, capsys):
     class Outside(harness.Tracker):
         needs_paths = True
 
         def init(self, image, box):
-            calls.append(self.frame_path.name)
+            print(self.frame_path.name)
 
         def update(self, image):
-            calls.append(self.frame_path.name)
+            print(self.frame_path.name)
             return 1, 1, 5, 5
 
         def close(self):
-            calls.append("close")
+            print("close")
 
     for number in (1, 2):
         Image.new("RGB", (32, 32)).save(tmp_path / f"{number}.png")
     harness.track(tmp_path, "1,1,5,5", Outside)
-    assert calls == ["1.png", "2.png", "close"]
+    assert "1.png\n2.png\nclose\n" in capsys.readouterr().err
 
 
 def test_the_boxes_survive_the_death_of_the_process(clip, tmp_path, stops):

@@ -34,15 +34,17 @@ class Drift(harness.Tracker):
             raise harness.UsageError("grow must not be negative")
         self.speed, self.weights = speed, LOG.with_suffix(".weights").read_text()
     def init(self, image, box):
+        self.box = box
+        if LOG.with_name("replaying").exists():
+            return
         starts = len(LOG.read_text().splitlines()) if LOG.exists() else 0
-        if os.environ.get("STOP_AT") == str(starts):
+        if LOG.with_name(f"stop-at-{starts}").exists():
             raise KeyboardInterrupt
         if os.environ.get("EDIT_AT") == str(starts):
             with open(os.environ["EDIT_FILE"], "a") as file:
                 file.write(os.environ["EDIT_TEXT"])
         with LOG.open("a") as log:
             print(f"video{image[0, 0, 0]}", self.speed, file=log)
-        self.box = box
     def update(self, image):
         self.box = self.box._replace(x=self.box.x + self.speed)
         return self.box
@@ -74,7 +76,7 @@ def source(tmp_path):
 
 
 @pytest.fixture
-def tune(data, source):
+def tune(data, source, marked_replays):
     def call(settings="", **options):
         return harness.tune(
             f"{source}:Drift{settings}", "folder", **{"data": data, "workers": 0, "trials": 3} | options
@@ -124,11 +126,11 @@ def test_held_out_truth_does_not_sway_the_search(tune, data, tmp_path):
     assert tune(trials=4)["best"] == second["best"], "a continued study must see the new held-out truth"
 
 
-def test_an_interrupted_search_continues_as_if_unbroken_and_repeats_nothing(tune, source, tmp_path, monkeypatch):
-    monkeypatch.setenv("STOP_AT", "15")
+def test_an_interrupted_search_continues_as_if_unbroken_and_repeats_nothing(tune, source, tmp_path):
+    (tmp_path / "stop-at-15").touch()
     with pytest.raises(KeyboardInterrupt):
         tune(trials=4)
-    monkeypatch.delenv("STOP_AT")
+    (tmp_path / "stop-at-15").unlink()
     continued, log = tune(trials=4), starts(source)
     assert len(log) == len(set(map(tuple, log)))
     assert continued["trials"] == tune(trials=4, workspace=tmp_path / "other")["trials"]

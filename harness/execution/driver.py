@@ -23,7 +23,7 @@ from harness.protocols.protocol import Answer, Init
 from harness.tracker import BatchTracker, Prediction
 
 WARM_UP_CALLS = 2
-"""A process's first updates at each batch width compile, tune and allocate, so their times are not kept."""
+"""A fresh tracker's first updates at each batch width compile, tune and allocate, so their times are not kept."""
 SERVED, IN_CALL = 0, 1
 
 
@@ -74,7 +74,7 @@ class Driver:
         self.is_batch_tracker = isinstance(loaded.tracker, BatchTracker)
         self.tally = tally or new_tally()
         self.streams: list[_Stream] = []
-        self._calls_by_width: Counter[int] = Counter()
+        self.calls_by_width: Counter[int] = Counter()
         self._threads = 0
         self._pool: ThreadPoolExecutor | None = None
 
@@ -145,8 +145,8 @@ class Driver:
         else:
             output, seconds = self._call(streams, self.tracker.update, streams[0].image)
             outputs = [output]
-        self._calls_by_width[len(streams)] += 1
-        is_warm_up = self._calls_by_width[len(streams)] <= WARM_UP_CALLS
+        self.calls_by_width[len(streams)] += 1
+        is_warm_up = self.calls_by_width[len(streams)] <= WARM_UP_CALLS
         replies = []
         for stream, output in zip(streams, outputs, strict=True):
             region, values = (output.region, dict(output.values)) if isinstance(output, Prediction) else (output, {})

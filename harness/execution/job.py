@@ -61,7 +61,7 @@ class Job:
         starts = self.protocol.starts(self.sequence)
         if starts[0].key is None:
             starts = starts * (self.repetitions or (1 if deterministic else self.protocol.max_repetitions))
-        return starts[: self.most_runs]
+        return starts[: self.most_runs if self.replay is None else 1]
 
     def runs(self, starts: list[Start], done: list[Trajectory]) -> Iterator["Run"]:
         """The taker adds each run's trajectory to `done` before it takes the next."""

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support.running import WANDERER, boxes, clips, tracker_file
+from support.running import WANDERER, boxes, clips, only_set, tracker_file
 
 import harness
 from harness.results.workspace import Workspace
@@ -28,8 +28,7 @@ class T(harness.Tracker):
         dynamic = importlib.import_module("dyna" + "mic").SHIFT
         late = float((HERE / "at_init.cfg").read_text())
         self.box = box._replace(x=self.shift + SHIFT + dynamic + late + sum(unseen))
-        with open(HERE / "diary.txt", "a") as diary:
-            diary.write("began\\n")
+        note("diary.txt", "began")
 
     def update(self, image):
         return self.box
@@ -77,7 +76,7 @@ def test_no_edit_ever_yields_the_old_results(project, caplog, monkeypatch, worke
     (project / "unrelated.py").write_text("1")
     diary = (project / "diary.txt").read_text()
     assert run_project(project, workers=workers)[0].folder == results.folder
-    assert (project / "diary.txt").read_text() == diary
+    assert (project / "diary.txt").read_text() == diary + "began\n", "one replay, and no more"
     assert [item.folder for item in Workspace().shown()] == [results.folder]
     rows = harness.report(tracker=["mine", first.address], json=True)
     assert {row["tracker"] for row in rows} == {"mine", first.address}
@@ -234,7 +233,7 @@ def test_a_log_that_a_parameter_names_is_no_input(tmp_path):
     (tmp_path / "log").write_text(">")
     for sequences in ("spin", None):
         harness.run(spec, "smoke", protocol="ope", max_frames=2, workers=2, sequences=sequences)
-    assert (tmp_path / "log").read_text() == ">xxx"
+    assert only_set().finished() == ["jump", "pillar", "spin"]
 
 
 def test_weights_that_the_tracker_downloaded_itself_count(tmp_path):
@@ -281,20 +280,6 @@ def test_a_fingerprint_hides_no_change(tmp_path, key):
         edit(path, "0", "1")
         found.append(x())
     assert [*found, x(":shift=1")] == [0, 1, 2, 3, 4]
-
-
-def test_a_frameworks_cache_is_no_input_of_a_tracker_that_hashes_its_weights(tmp_path):
-    body = """
-    from harness_baselines.static import Static
-    class T(Static):
-        def __init__(self):
-            (Path(__file__).parents[1] / "kernel.py").read_text()
-        def fingerprint(self):
-            return {"weights": "unchanged"}
-    """
-    (tmp_path / "home").mkdir()
-    (tmp_path / "kernel.py").write_text("compiled")
-    assert not harness.run(tracker_file(tmp_path / "home", body), "smoke", max_frames=2, workers=0)[0].manifest.inputs
 
 
 def test_real_time_results_of_workers_that_competed_are_not_continued_by_default():

@@ -33,8 +33,7 @@ FAULTS = {
 class T(harness.Tracker):
     def init(self, image, box):
         self.box = box
-        with open(Path(__file__).parent / "began", "a") as file:
-            print(int(box.x), file=file)
+        note("began", int(box.x))
 
     def update(self, image):
         if self.box.x in FAULTS and "MENDED" not in os.environ:
@@ -44,6 +43,7 @@ class T(harness.Tracker):
 """
 
 
+@pytest.mark.usefixtures("marked_replays")
 def test_each_kind_of_failure_costs_one_sequence_and_only_those_are_retried(tmp_path, monkeypatch):
     spec, data = tracker_file(tmp_path, UNRULY), clips(tmp_path / "data", [4] * 8)
     done = cli("run", "--tracker", spec, "--dataset", "folder", "--data", data, "--timeout", 2, status=1)

@@ -10,6 +10,13 @@ import psutil
 from harness.results.workspace import Workspace
 
 HEADER = "import os, random, signal, sys, time\nfrom pathlib import Path\nimport numpy as np\nimport harness\n"
+NOTE = """
+def note(name, *words):
+    if not Path(__file__).with_name("replaying").exists():
+        with open(Path(__file__).with_name(name), "a") as file:
+            print(*words, file=file)
+"""
+"""For a tracker's file. It writes a line beside it, except in the replays that the `marked_replays` fixture marks."""
 
 # Draws from every generator that a tracker might use, and carries a count from one sequence into the next.
 WANDERER = """
@@ -30,7 +37,7 @@ class T(harness.Tracker):
 
 def tracker_file(folder, body, name="tracker.py"):
     """Write a file that defines the class T, and return its SPEC."""
-    (folder / name).write_text(HEADER + textwrap.dedent(body))
+    (folder / name).write_text(HEADER + NOTE + textwrap.dedent(body))
     return f"{folder / name}:T"
 
 

@@ -5,11 +5,14 @@ import json
 import cv2
 import numpy as np
 
+from support.running import NOTE
+
 TARGET = (10, 10, 20, 20)
 AWAY = (60, 50, 10, 10)
 
 TRACKER = """
 import json, random
+from pathlib import Path
 import harness
 
 SCRIPT = json.loads({script!r})
@@ -17,7 +20,6 @@ SCRIPT = json.loads({script!r})
 class Scripted(harness.Tracker):
     deterministic = {deterministic}
     first_region = {first_region!r}
-    is_new = True
 
     def init(self, image, box):
         self.box, self.drift = box, {drift} * random.uniform(1, 5)
@@ -29,9 +31,7 @@ class Scripted(harness.Tracker):
         return SCRIPT.get(str(image[0, 0, 0]), (x + self.drift, y, w, h))
 
     def record(self, call, image, box):
-        with open({log!r}, "a") as file:
-            print(json.dumps([self.is_new, call, image[0, 0].tolist(), box]), file=file)
-        self.is_new = False
+        note("calls.log", json.dumps([call, image[0, 0].tolist(), box]))
 """
 
 
@@ -60,14 +60,5 @@ def scripted_tracker(folder, script=(), deterministic=True, drift=0, first_regio
     """The tracker's spec, and a function that gives the calls that it has had."""
     path, log = folder / "scripted_tracker.py", folder / "calls.log"
     settings = {"deterministic": deterministic, "drift": drift, "first_region": first_region}
-    path.write_text(TRACKER.format(script=json.dumps(dict(script)), log=str(log), **settings))
-    return f"{path}:Scripted", lambda: _without_replays(log)
-
-
-def _without_replays(log):
-    """In the calling process, three replays come before one sequence's runs and one after."""
-    runs = []
-    for is_new, *call in map(json.loads, log.read_text().splitlines()):
-        runs += [[]] * is_new
-        runs[-1].append(call)
-    return [call for run in runs[3:-1] for call in run]
+    path.write_text(NOTE + TRACKER.format(script=json.dumps(dict(script)), **settings))
+    return f"{path}:Scripted", lambda: [json.loads(line) for line in log.read_text().splitlines()]

@@ -4,7 +4,6 @@ import ast
 import functools
 import importlib.machinery
 import importlib.util
-import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -22,18 +21,17 @@ WEIGHTS_SUFFIXES = (
 )  # fmt: skip
 
 # Not on first use: sysconfig imports a module then, and our import hook asks `is_local` about that one.
-_INSTALL_FOLDERS = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-_LIBRARIES = (
-    HARNESS,
-    *(Path(folder).resolve() for folder in [*_INSTALL_FOLDERS, *site.getsitepackages(), site.getusersitepackages()]),
-)
+_LIBRARIES = (HARNESS, *(Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib")))
+INSTALL_NAMES = frozenset({"site-packages", "dist-packages"})
+"""Of any environment, since a cluster's modules and linked installs put several on the path."""
 
 
 @functools.lru_cache(1 << 14)
 def is_local(path: str | Path) -> bool:
     """Not part of Python, an installed library or the harness. torchkit is, as trackers compute with it."""
     real = Path(path).resolve()
-    return real.is_relative_to(HARNESS / "torchkit") or not any(map(real.is_relative_to, _LIBRARIES))
+    is_library = not INSTALL_NAMES.isdisjoint(real.parts) or any(map(real.is_relative_to, _LIBRARIES))
+    return real.is_relative_to(HARNESS / "torchkit") or not is_library
 
 
 @dataclass

@@ -7,6 +7,7 @@ import stat
 import sys
 import sysconfig
 import threading
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from harness.digests import Stamp, file_clock, text_digest
 from harness.execution.evidence import reads
 from harness.execution.evidence.packages import Packages
 from harness.execution.evidence.reads import FILE, HINT, NEW, PACKAGE, SERIES, UNSTEADY, VARIABLE, Reads, Surroundings
-from harness.execution.evidence.source import WEIGHTS_SUFFIXES, is_local
+from harness.execution.evidence.source import INSTALL_NAMES, WEIGHTS_SUFFIXES, is_local
 
 # ruff: noqa: PTH100, PTH111, PTH116, PTH117, PTH118, PTH120 (this runs for each file that is opened, and Paths are slow)
 
@@ -66,7 +67,7 @@ class Watch:
         self._own_variables: set[str] = set()
         self._digest = functools.lru_cache(1024)(lambda path, stamp: reads.file_value(path))
         self._packages = functools.lru_cache(1)(Packages)
-        self._is_loading, self._began = True, file_clock() + 1
+        self._is_loading, self._began = True, time.time_ns()
         _install_hooks()
 
     def __enter__(self) -> None:
@@ -80,7 +81,7 @@ class Watch:
     def set_home(self, folder: Path) -> None:
         """The folder of the tracker's file or package. Its code is the tracker's own even where it is installed."""
         self.places["<tracker>"] = str(folder)
-        self._home = None if folder.name in ("site-packages", "dist-packages") else os.path.join(folder, "")
+        self._home = None if folder.name in INSTALL_NAMES else os.path.join(folder, "")
 
     def begin_run(self, data: str | None) -> None:
         self._began = file_clock()

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -25,8 +25,18 @@ class Snapshot:
 
     def copy(self) -> "Snapshot":
         """In one go, so that two names for one object still are that."""
+        with suppress(HarnessError):
+            return Snapshot(self.memory, *self._copy_of((self.root, self.values)))
+        for value in self.values:
+            try:
+                self._copy_of(value)
+            except HarnessError:  # it is shared then, and a replay shows whether that matters
+                self.memory.uncopyable[id(value)] = value
+        return Snapshot(self.memory, *self._copy_of((self.root, self.values)))
+
+    def _copy_of(self, value: Any) -> Any:
         try:
-            return Snapshot(self.memory, *copy.deepcopy((self.root, self.values), dict(self.memory.uncopyable)))
+            return copy.deepcopy(value, dict(self.memory.uncopyable))
         except Exception as error:
             raise HarnessError(f"The tracker cannot be copied ({one_line(error)}).") from error
 

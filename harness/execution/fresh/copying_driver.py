@@ -35,4 +35,5 @@ class CopyingDriver(Driver):
             copy = self._built.copy().install()
             self.loaded.tracker = self.loaded.build() if self._rebuilds and self.loaded.build else copy
         self._is_used = True
+        self.calls_by_width.clear()
         super().add(run)

@@ -13,12 +13,13 @@ distributed = pytest.importorskip("distributed")
 
 # Notes who runs which sequence, crashes on s5 while a file is there, and holds s1 while another is.
 TROUBLE = """
+import psutil
 Wanderer = T
 class T(Wanderer):
     def init(self, image, box):
         super().init(image, box)
         flags = Path(__file__).parent
-        (flags / f"began-{box.x:.0f}-{os.getpid()}-{os.getppid()}").touch()
+        (flags / f"began-{box.x:.0f}-{os.getpid()}-{psutil.Process().parent().ppid()}").touch()
         if box.x == 5 and (flags / "crash").exists():
             os.kill(os.getpid(), signal.SIGSEGV)
         while box.x == 1 and (flags / "hold").exists():
@@ -74,7 +75,7 @@ def test_a_run_survives_a_killed_node_and_a_crash_then_resumes_to_the_local_boxe
     (tmp_path / "crash").unlink()
     before = began()
     (results,) = harness.run(spec, "folder", cluster=cluster, **options)
-    assert [row[0] for row in began() if row not in before] == [5]
+    assert sorted(row[0] for row in began() if row not in before) == [0, 0, 5], "s0's start is replayed twice"
     assert not any(is_running(pid) for _, pid, _ in began())
     assert results.manifest.provenance["executor"] == "dask"
     (local,) = harness.run(spec, "folder", workers=0, workspace=tmp_path / "local", **options)

@@ -3,14 +3,12 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from harness.datasets.dataset import Dataset
 from harness.datasets.frames import Frames
-from harness.datasets.video import VideoFrames
 from harness.digests import Hasher, Stamp, add_file, text_digest
 from harness.errors import HarnessError
 
@@ -24,7 +22,7 @@ class FramesDigest(NamedTuple):
     def of(cls, frames: Frames, indices: Iterable[int], in_use_since: int | None = None) -> "FramesDigest":
         """Frames that have changed since the `file_clock` showed `in_use_since` are equal to no others."""
         hasher, indices = Hasher(frames.decoding().encode()), list(indices)
-        if not (paths := _files(frames, indices)):
+        if not (paths := frames.files(indices)):
             for index in indices:
                 hasher.update(np.ascontiguousarray(frames.read(index)).data)
         stamps = [add_file(hasher, path) for path in paths]
@@ -35,17 +33,12 @@ class FramesDigest(NamedTuple):
     def fits(self, frames: Frames, count: int) -> bool:
         """Whether these are the first `count` frames."""
         try:
-            stamps = [Stamp.of(os.stat(path)) for path in _files(frames, range(count))]  # noqa: PTH116
+            stamps = [Stamp.of(os.stat(path)) for path in frames.files(range(count))]  # noqa: PTH116
             if stamps and _stamps_digest(stamps, frames) == self.stamps:
                 return True
             return FramesDigest.of(frames, range(count)).content == self.content
         except (HarnessError, OSError):
             return False
-
-
-def _files(frames: Frames, indices: Iterable[int]) -> list[Path]:
-    """None for frames that are generated, or that lie in an archive."""
-    return [frames.file] if isinstance(frames, VideoFrames) else list(filter(None, map(frames.path, indices)))
 
 
 def _stamps_digest(stamps: list[Stamp], frames: Frames) -> str:

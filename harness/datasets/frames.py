@@ -1,7 +1,8 @@
 """Where a sequence's pictures come from."""
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,6 +39,10 @@ class Frames(ABC):
     def path(self, index: int) -> Path | None:
         """The frame's own file, if it has one."""
         return None
+
+    def files(self, indices: Iterable[int]) -> list[str]:
+        """Those that hold these frames. None for frames that are generated, or that lie in an archive."""
+        return [str(path) for path in map(self.path, indices) if path]
 
     def plain_path(self, index: int, scratch: Path) -> Path | None:
         """For a tracker that opens the file itself: `path`, or a copy in `scratch` if it might see another picture."""
@@ -88,6 +93,10 @@ class ImageFiles(Frames):
     def path(self, index: int) -> Path:
         return self.folder / self.names[index]
 
+    def files(self, indices: Iterable[int]) -> list[str]:
+        folder = os.fspath(self.folder) + os.sep  # joining Paths takes a twentieth as long as decoding
+        return [folder + self.names[index] for index in indices]
+
     def plain_path(self, index: int, scratch: Path) -> Path:
         import cv2
 
@@ -111,7 +120,7 @@ class ImageFiles(Frames):
         return read_header(self.path(0)).size(bool(self.upright))
 
     def _pixels(self, index: int) -> np.ndarray:
-        return read_pixels(self.path(index), bool(self.upright))
+        return read_pixels(self.files([index])[0], bool(self.upright))
 
     @cached_property
     def _is_deep(self) -> bool:

@@ -1,8 +1,10 @@
 """Decodes one image file, and refuses one that is cut short or absurdly large."""
 
+import functools
 import io
 import struct
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +34,7 @@ class Header(NamedTuple):
         return (height, width) if upright and self.orientation and self.orientation > 4 else (width, height)
 
 
-def check_size(path: Path, width: int, height: int) -> None:
+def check_size(path: Path | str, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise HarnessError(f"{path} is {width} x {height}, over the limit of {MAX_PIXELS // 10**6} megapixels.")
 
@@ -43,27 +45,38 @@ def read_image(path: Path) -> np.ndarray:
     return image if image.dtype == np.uint8 else to_bytes(image, FULL_RANGE)
 
 
-def read_pixels(path: Path, upright: bool) -> np.ndarray:
+def read_pixels(path: Path | str, upright: bool) -> np.ndarray:
     """H x W x 3 RGB, in the file's own type of number."""
-    import cv2
-
     encoded, header = _checked(path, needs_orientation=upright)
-    is_jpeg = encoded.startswith(_START_OF_IMAGE)
-    flags = cv2.IMREAD_COLOR_RGB if is_jpeg else cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
-    image = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags | cv2.IMREAD_IGNORE_ORIENTATION)
-    if image is None:
-        raise _damaged(path)
-    if not is_jpeg:
-        image = cv2.merge([image] * 3 if image.ndim == 2 else cv2.split(image)[2::-1])
+    image = _decoded(path, encoded)
     # OpenCV turns a TIFF upright whatever it is told.
     if header.orientation is None or upright == encoded.startswith(_TIFF + _BIG_TIFF):
         return image
     turns, is_mirrored = _TURNS[
         header.orientation if upright else _INVERSES.get(header.orientation, header.orientation)
     ]
+    import cv2
+
     if turns:
         image = cv2.rotate(image, (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[turns - 1])
     return cv2.flip(image, 1) if is_mirrored else image
+
+
+def _decoded(path: Path | str, encoded: bytes) -> np.ndarray:
+    import simplejpeg
+
+    is_jpeg = encoded.startswith(_START_OF_IMAGE)
+    if is_jpeg:
+        with suppress(ValueError):  # it takes only flawless files, and gives OpenCV's pixels in a fifth less time
+            return simplejpeg.decode_jpeg(encoded, fastdct=False, fastupsample=False)
+
+    import cv2
+
+    flags = cv2.IMREAD_COLOR if is_jpeg else cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+    image = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags | cv2.IMREAD_IGNORE_ORIENTATION)
+    if image is None:
+        raise _damaged(path)
+    return cv2.merge([image] * 3 if image.ndim == 2 else cv2.split(image)[2::-1])
 
 
 def read_header(path: Path) -> Header:
@@ -71,13 +84,14 @@ def read_header(path: Path) -> Header:
     return _checked(path, needs_orientation=True)[1]
 
 
-def _damaged(path: Path) -> HarnessError:
+def _damaged(path: Path | str) -> HarnessError:
     return HarnessError(f"{path} is not a whole image: it is truncated or damaged.")
 
 
-def _checked(path: Path, needs_orientation: bool) -> tuple[bytes, Header]:
+def _checked(path: Path | str, needs_orientation: bool) -> tuple[bytes, Header]:
     try:
-        encoded = path.read_bytes()
+        with io.FileIO(path) as file:
+            encoded = file.readall()
     except OSError as error:
         raise HarnessError(f"{path} cannot be read: {error.strerror}.") from None
     is_jpeg = encoded.startswith(_START_OF_IMAGE)
@@ -98,12 +112,12 @@ def _whole_jpeg_header(encoded: bytes, needs_orientation: bool) -> Header | None
         if marker in _START_OF_FRAME:
             size = width, height
         elif needs_orientation and marker == _METADATA and encoded.startswith(b"Exif\0\0", position + 4):
-            orientation = _orientation(_tags(encoded[position + 4 : position + 2 + length]))
+            orientation = _exif_orientation(encoded[position + 4 : position + 2 + length])
         position += 1 if marker in (0, 0xFF) else 2 + length
     return None
 
 
-def _declared_header(path: Path, encoded: bytes) -> Header | None:
+def _declared_header(path: Path | str, encoded: bytes) -> Header | None:
     from PIL import Image
 
     # Pillow opens no TIFF of doubles or of coloured floats, but it reads their tags.
@@ -117,7 +131,7 @@ def _declared_header(path: Path, encoded: bytes) -> Header | None:
                 check_size(path, *image.size)
                 if image.format == "PNG" and "exif" not in image.info and b"eXIf" in encoded:
                     image.load()  # the chunk follows the pixels
-                return Header(image.size, _orientation(_tags(image.info.get("exif", b""))))
+                return Header(image.size, _exif_orientation(image.info.get("exif", b"")))
             tags = dict(image.getexif())
         return Header((int(tags[_WIDTH_TAG]), int(tags[_HEIGHT_TAG])), _orientation(tags))
     except Image.DecompressionBombError:
@@ -136,6 +150,11 @@ def _tags(exif: bytes) -> dict[int, int]:
         return {tag: tags[tag] for tag in (_WIDTH_TAG, _HEIGHT_TAG, _ORIENTATION_TAG) if tag in tags}
     except _EXIF_ERRORS:
         return {}
+
+
+@functools.lru_cache(8)  # a video's frames tend to have one block
+def _exif_orientation(exif: bytes) -> int | None:
+    return _orientation(_tags(exif))
 
 
 def _orientation(tags: dict[int, int]) -> int | None:

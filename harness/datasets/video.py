@@ -2,7 +2,7 @@
 
 import bisect
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -60,6 +60,9 @@ class VideoFrames(Frames):
             return self._index.size
         with self._opened() as (container, stream):  # an index may take decoding the whole video
             return _size_of(self._first(container.decode(stream)))
+
+    def files(self, indices: Iterable[int]) -> list[str]:
+        return [str(self.file)]
 
     def decoding(self) -> str:
         with self._lock:

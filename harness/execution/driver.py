@@ -25,6 +25,7 @@ from harness.tracker import BatchTracker, Prediction
 WARM_UP_CALLS = 2
 """A fresh tracker's first updates at each batch width compile, tune and allocate, so their times are not kept."""
 SERVED, IN_CALL = 0, 1
+_NO_IMAGE = np.empty((0, 0, 3), np.uint8)
 
 
 def new_tally() -> memoryview:
@@ -51,7 +52,7 @@ class _Stream:
         self.supply = FrameSupply(run.job.frames, len(run.job.sequence), pool)
         self.supply.prepare(self.request.frame)
         self.state: Any = None
-        self.image: np.ndarray
+        self.image = _NO_IMAGE
         self.decoding_seconds = 0.0
 
     @cached_property
@@ -100,7 +101,7 @@ class Driver:
         served = []
         for stream in [starting] if starting else list(self.streams):
             try:
-                frame = stream.request.frame
+                frame, stream.image = stream.request.frame, _NO_IMAGE  # the next may reuse its memory, still in cache
                 stream.image, stream.decoding_seconds = stream.supply.take(frame, self._threads, len(self.streams))
                 _check_size(stream)
                 served.append(stream)

@@ -14,8 +14,6 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-import cv2
-
 from harness.errors import HarnessError, UsageError
 from harness.execution import messages
 from harness.execution.driver import IN_CALL, SERVED, Driver
@@ -62,7 +60,6 @@ class Worker:
         """A worker that was forked has its order already, and the modules of whoever forked it."""
         preloaded = set() if order else set(sys.modules)
         order = order or pickle.load(self._incoming)
-        cv2.setNumThreads(order.threads)
         try:
             driver, profile = _load(order, preloaded)
         except HarnessError as error:

@@ -187,6 +187,7 @@ class Watch:
         return self._uses[path]
 
     def take(self) -> Reads:
+        self.note_packages()
         uses, self._uses = self._uses, {}
         found, self._reads = self._reads, {}
         if self._is_loading and self.keeps_hints:
@@ -197,7 +198,6 @@ class Watch:
             found[f"{FILE} {self._relative(path, uses[path].is_relative)}"] = value
         for path in self._series(values):
             found[f"{SERIES} {self._relative(path, False)}"] = reads.series_value(path)
-        found |= {f"{PACKAGE} {name}": version for name, version in self._new_packages().items()}
         self._is_loading, self._listed = False, set()
         return {key: value for key, value in found.items() if self.keeps_hints or not reads.is_hint(key)}
 
@@ -236,12 +236,14 @@ class Watch:
         ]
         return max(inside)[2] if inside else path
 
-    def _new_packages(self) -> dict[str, str]:
+    def note_packages(self) -> None:
+        """Those that were imported since this was last called."""
         new, self.libraries = self.libraries, set()
         if len(sys.modules) != len(self._modules):
             new |= _top_level(sys.modules.keys() - self._modules)
             self._modules = set(sys.modules)
-        return self._packages(tuple(sys.path)).providing(new) if new else {}
+        for name, version in self._packages(tuple(sys.path)).providing(new).items() if new else ():
+            self._reads[f"{PACKAGE} {name}"] = version
 
 
 def _top_level(modules: Iterable[str]) -> set[str]:

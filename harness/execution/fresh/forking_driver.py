@@ -32,7 +32,7 @@ class ForkingDriver:
     def __init__(self, load: Callable[[], tuple[LoadedTracker, Reads]], built: LoadedTracker | None = None) -> None:
         """`load` is called in each fork. It gives the tracker that was `built` before, or builds one and its reads."""
         self.tally = new_tally()
-        self._load, self._is_built = load, built is not None
+        self._load, self._built = load, built
         self._files = built.memory.open_files if built else []
         self._offsets = dict(_reading_offsets(self._files))
         self._threads = 0
@@ -52,7 +52,9 @@ class ForkingDriver:
     def advance(self) -> Iterator[Ending]:
         """Make the whole run."""
         assert self._run
-        self._dismiss(close=not self._is_built)
+        self._dismiss(close=not self._built)
+        if self._built:
+            self._built.watch.note_packages()  # once, and not in each fork
         for descriptor, offset in self._offsets.items():
             os.lseek(descriptor, offset, os.SEEK_SET)
         ours, theirs = socket.socketpair()
@@ -74,6 +76,7 @@ class ForkingDriver:
         for name in libraries:  # else every run would wait for what the tracker imports late
             with suppress(Exception):
                 importlib.import_module(name)
+            gc.freeze()
         yield ending
 
     def close(self) -> None:
@@ -92,7 +95,7 @@ class ForkingDriver:
         try:
             signal.signal(signal.SIGUSR1, signal.SIG_DFL)
             faulthandler.register(signal.SIGUSR1, chain=True)
-            modules = set(sys.modules)
+            modules = len(sys.modules)  # a set of them would touch, and so copy, a page for each
             loaded, reads = self._load()
             attributes = getattr(loaded.tracker, "__dict__", {})
             as_built = dict(attributes)
@@ -118,10 +121,10 @@ class ForkingDriver:
     def _flush(self) -> None:
         forks.flush([*self._files, *(item for item in gc.get_objects() if type(item) in _FILE_TYPES)])
 
-    def _new_libraries(self, before: set[str]) -> list[str]:
-        if len(sys.modules) == len(before) or not self._is_built or forks.thread_count() > 1 or forks.holds_gpu():
+    def _new_libraries(self, before: int) -> list[str]:
+        if len(sys.modules) == before or not self._built or forks.thread_count() > 1 or forks.holds_gpu():
             return []
-        new = [name for name in list(sys.modules) if name not in before]
+        new = list(sys.modules)[before:]
         local = {name.partition(".")[0] for name in new if is_fresh(sys.modules[name])}
         return [name for name in new if name.partition(".")[0] not in local]
 

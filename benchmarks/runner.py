@@ -17,6 +17,8 @@ import psutil
 from benchmarks.timing import HARNESS, compile_harness, seconds
 from harness.execution import machine
 
+ROUNDS = 5
+
 TRACKER = """
 import numpy as np
 class Touch:
@@ -43,11 +45,10 @@ for folder in sorted(Path(sys.argv[1]).iterdir()):
 """
 
 BARE_DECODING = """
-import sys, cv2
+import sys, simplejpeg
 from pathlib import Path
-cv2.setNumThreads(1)
 for path in sorted(Path(sys.argv[1]).glob("*/*.jpg"))[int(sys.argv[2]) :: int(sys.argv[3])]:
-    cv2.imread(str(path))
+    simplejpeg.decode_jpeg(path.read_bytes(), fastdct=False, fastupsample=False)
 """
 
 
@@ -83,8 +84,12 @@ def throughput(scratch: Path, data: Path, peers: str | None, least: int) -> None
     contenders = {"harness run": [run_command(real)], f"{cores} bare decoding loops": loops}
     if peers:
         contenders = {"got10k": [[peers, "-c", GOT10K, str(real)]]} | contenders
-    times = {name: seconds(*commands, folder=scratch) for name, commands in contenders.items()}
-    print(f"{frames:,} real frames, whole commands, {cores} cores")
+    rounds = []
+    for _ in range(ROUNDS):
+        shutil.rmtree(f"{real}-workspace", ignore_errors=True)
+        rounds.append([seconds(*commands, folder=scratch) for commands in contenders.values()])
+    times = dict(zip(contenders, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+    print(f"{frames:,} real frames, whole commands, {cores} cores, median of {ROUNDS}")
     for name, spent in times.items():
         print(f"  {name:26}{frames / spent:8.0f} frames/s{next(iter(times.values())) / spent:7.2f}x")
 

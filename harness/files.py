@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from harness.errors import HarnessError
 
 MAX_TEXT_BYTES = 256 * 2**20
-_SYNCING_THREADS = 16
+_SYNCING_THREADS, _WORTH_THREADS = 16, 4
 
 
 def read_text(path: Path) -> str:
@@ -60,10 +60,10 @@ def write_text(path: Path, text: str) -> None:
         _sync(scratch)
 
 
-def sync_all(paths: Iterable[Path]) -> None:
+def sync_all(paths: list[Path]) -> None:
     """Wait until these files are on the disk, which serves many waits at once in the time of one."""
     with ThreadPoolExecutor(_SYNCING_THREADS) as threads:
-        list(threads.map(_sync, paths))
+        list((threads.map if len(paths) > _WORTH_THREADS else map)(_sync, paths))
 
 
 def _sync(path: Path) -> None:

@@ -1,5 +1,6 @@
 """`harness run`."""
 
+import os
 from typing import Any
 
 import click
@@ -31,4 +32,6 @@ from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT
 @options.workspace
 def command(**arguments: Any) -> None:
     """Run trackers on a dataset, continuing where the same run left off."""
+    if arguments["workers"] != 0:  # else NumPy starts a thread for each core here, and they spin while a worker loads
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     harness.run(**arguments)

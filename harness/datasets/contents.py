@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.datasets.dataset import Dataset
-from harness.datasets.frames import Frames
-from harness.digests import Hasher, Stamp, add_file, text_digest
+from harness.datasets.frames import Frames, Marks
+from harness.digests import STAMP_BYTES, Hasher, changed_at, file_mark, stamp_bytes, text_digest
 from harness.errors import HarnessError
 
 
@@ -19,21 +19,25 @@ class FramesDigest(NamedTuple):
     """Of the files' sizes and times. While it is the same, they need not be read again."""
 
     @classmethod
-    def of(cls, frames: Frames, indices: Iterable[int], in_use_since: int | None = None) -> "FramesDigest":
-        """Frames that have changed since the `file_clock` showed `in_use_since` are equal to no others."""
-        hasher, indices = Hasher(frames.decoding().encode()), list(indices)
-        if not (paths := frames.files(indices)):
+    def of(
+        cls, frames: Frames, indices: Iterable[int], seen: Marks | None = None, in_use_since: int | None = None
+    ) -> "FramesDigest":
+        """Files that were `seen` are not read again. Another must not have changed since that `file_clock`."""
+        hasher, indices, seen = Hasher(frames.decoding().encode()), list(indices), seen or {}
+        if not (files := frames.files(indices)):
             for index in indices:
                 hasher.update(np.ascontiguousarray(frames.read(index)).data)
-        stamps = [add_file(hasher, path) for path in paths]
-        if in_use_since and any(stamp.changed > in_use_since for stamp in stamps):
-            return cls("changed while they were read", "")
-        return cls(hasher.hexdigest(), _stamps_digest(stamps, frames))
+        unseen = {file: file_mark(file) for file in files if file not in seen}
+        if in_use_since and any(changed_at(mark) > in_use_since for mark in unseen.values()):
+            return CHANGED
+        marks = [seen.get(file) or unseen[file] for file in files]
+        hasher.update(b"".join([mark[STAMP_BYTES:] for mark in marks]))
+        return cls(hasher.hexdigest(), _stamps_digest([mark[:STAMP_BYTES] for mark in marks], frames))
 
     def fits(self, frames: Frames, count: int) -> bool:
         """Whether these are the first `count` frames."""
         try:
-            stamps = [Stamp.of(os.stat(path)) for path in frames.files(range(count))]  # noqa: PTH116
+            stamps = [stamp_bytes(os.stat(file)) for file in frames.files(range(count))]  # noqa: PTH116
             if stamps and _stamps_digest(stamps, frames) == self.stamps:
                 return True
             return FramesDigest.of(frames, range(count)).content == self.content
@@ -41,8 +45,12 @@ class FramesDigest(NamedTuple):
             return False
 
 
-def _stamps_digest(stamps: list[Stamp], frames: Frames) -> str:
-    return text_digest(frames.decoding() + repr(list(map(tuple, stamps))))
+CHANGED = FramesDigest("changed while they were read", "")
+"""Equal to no frames."""
+
+
+def _stamps_digest(stamps: list[bytes], frames: Frames) -> str:
+    return Hasher(b"".join([frames.decoding().encode(), *stamps])).hexdigest()
 
 
 def copy_key(dataset: Dataset) -> str | None:

@@ -16,6 +16,8 @@ from harness.datasets.levels import FULL_RANGE, Levels, sampled_frames, to_bytes
 from harness.errors import HarnessError
 
 _USUAL_SUBFOLDERS = ("img", "color", "images", "frames", "imgs")
+Marks = dict[str, bytes]
+"""The stamp and the hash of each file, as it was read."""
 
 
 class Frames(ABC):
@@ -27,6 +29,10 @@ class Frames(ABC):
     @abstractmethod
     def read(self, index: int) -> np.ndarray:
         """A new H x W x 3 uint8 RGB array. A frame that is damaged or of another size is a `HarnessError`."""
+
+    def read_marking(self, index: int, marks: Marks) -> np.ndarray:
+        """`read`, which may spare hashing the file a second reading."""
+        return self.read(index)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return map(self.read, range(len(self)))
@@ -87,15 +93,20 @@ class ImageFiles(Frames):
         return len(self.names)
 
     def read(self, index: int) -> np.ndarray:
-        image = self._pixels(index)
+        return self._read(index, None)
+
+    def read_marking(self, index: int, marks: Marks) -> np.ndarray:
+        return self._read(index, marks) if type(self) is ImageFiles else self.read(index)  # a subclass's own way
+
+    def _read(self, index: int, marks: Marks | None) -> np.ndarray:
+        image = self._pixels(index, marks)
         return self._of_usual_size(image if image.dtype == np.uint8 else to_bytes(image, self._levels), index)
 
     def path(self, index: int) -> Path:
         return self.folder / self.names[index]
 
     def files(self, indices: Iterable[int]) -> list[str]:
-        folder = os.fspath(self.folder) + os.sep  # joining Paths takes a twentieth as long as decoding
-        return [folder + self.names[index] for index in indices]
+        return [self._prefix + self.names[index] for index in indices]
 
     def plain_path(self, index: int, scratch: Path) -> Path:
         import cv2
@@ -116,11 +127,15 @@ class ImageFiles(Frames):
         return self._size
 
     @cached_property
+    def _prefix(self) -> str:
+        return os.fspath(self.folder) + os.sep  # joining Paths takes a twentieth as long as decoding
+
+    @cached_property
     def _size(self) -> tuple[int, int]:
         return read_header(self.path(0)).size(bool(self.upright))
 
-    def _pixels(self, index: int) -> np.ndarray:
-        return read_pixels(self.files([index])[0], bool(self.upright))
+    def _pixels(self, index: int, marks: Marks | None = None) -> np.ndarray:
+        return read_pixels(self._prefix + self.names[index], bool(self.upright), marks)
 
     @cached_property
     def _is_deep(self) -> bool:

@@ -1,6 +1,5 @@
 """Decodes one image file, and refuses one that is cut short or absurdly large."""
 
-import functools
 import io
 import struct
 import warnings
@@ -9,15 +8,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import simplejpeg
 
 from harness.datasets.levels import FULL_RANGE, to_bytes
+from harness.digests import read_marked
 from harness.errors import HarnessError
 
 MAX_PIXELS = 100_000_000
 _START_OF_IMAGE, _END_OF_IMAGE, _START_OF_SCAN, _METADATA = b"\xff\xd8", b"\xff\xd9", 0xDA, 0xE1
+_SEGMENT = struct.Struct(">xBHBHH")
 _START_OF_FRAME = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _TIFF, _BIG_TIFF = (b"II*\0", b"MM\0*"), (b"II+\0", b"MM\0+")
 _WIDTH_TAG, _HEIGHT_TAG, _ORIENTATION_TAG = 256, 257, 274
+_ORIENTATION_ENTRIES = [struct.pack(order, _ORIENTATION_TAG, kind) for order in ("<HH", ">HH") for kind in (3, 4)]
+"""The tag's number and its type, a short or a long."""
 _TURNS = {2: (0, True), 3: (2, False), 4: (2, True), 5: (3, True), 6: (3, False), 7: (1, True), 8: (1, False)}
 """What sets each EXIF orientation upright: quarter turns to the left, and then a mirroring."""
 _INVERSES = {6: 8, 8: 6}
@@ -45,9 +49,11 @@ def read_image(path: Path) -> np.ndarray:
     return image if image.dtype == np.uint8 else to_bytes(image, FULL_RANGE)
 
 
-def read_pixels(path: Path | str, upright: bool) -> np.ndarray:
-    """H x W x 3 RGB, in the file's own type of number."""
-    encoded, header = _checked(path, needs_orientation=upright)
+def read_pixels(path: Path | str, upright: bool, marks: dict[str, bytes] | None = None) -> np.ndarray:
+    """H x W x 3 RGB, in the file's own type of number. The file's mark is put into `marks`."""
+    encoded, header, mark = _checked(path, needs_orientation=upright)
+    if marks is not None:
+        marks[str(path)] = mark
     image = _decoded(path, encoded)
     # OpenCV turns a TIFF upright whatever it is told.
     if header.orientation is None or upright == encoded.startswith(_TIFF + _BIG_TIFF):
@@ -63,8 +69,6 @@ def read_pixels(path: Path | str, upright: bool) -> np.ndarray:
 
 
 def _decoded(path: Path | str, encoded: bytes) -> np.ndarray:
-    import simplejpeg
-
     is_jpeg = encoded.startswith(_START_OF_IMAGE)
     if is_jpeg:
         with suppress(ValueError):  # it takes only flawless files, and gives OpenCV's pixels in a fifth less time
@@ -88,10 +92,9 @@ def _damaged(path: Path | str) -> HarnessError:
     return HarnessError(f"{path} is not a whole image: it is truncated or damaged.")
 
 
-def _checked(path: Path | str, needs_orientation: bool) -> tuple[bytes, Header]:
+def _checked(path: Path | str, needs_orientation: bool) -> tuple[bytes, Header, bytes]:
     try:
-        with io.FileIO(path) as file:
-            encoded = file.readall()
+        encoded, mark = read_marked(path)
     except OSError as error:
         raise HarnessError(f"{path} cannot be read: {error.strerror}.") from None
     is_jpeg = encoded.startswith(_START_OF_IMAGE)
@@ -99,19 +102,19 @@ def _checked(path: Path | str, needs_orientation: bool) -> tuple[bytes, Header]:
     if header is None:
         raise _damaged(path)
     check_size(path, *header.stored_size)
-    return encoded, header
+    return encoded, header, mark
 
 
 def _whole_jpeg_header(encoded: bytes, needs_orientation: bool) -> Header | None:
     """None if the picture's end marker is missing, where OpenCV may fill in grey without a word."""
     size, orientation, position = None, None, 2
     while 0 <= (position := encoded.find(0xFF, position)) < len(encoded) - 9:
-        marker, length, _, height, width = struct.unpack_from(">xBHBHH", encoded, position)
+        marker, length, _, height, width = _SEGMENT.unpack_from(encoded, position)
         if marker == _START_OF_SCAN:  # a thumbnail's end marker lies before this one
             return Header(size, orientation) if size and encoded.rfind(_END_OF_IMAGE, position) > 0 else None
         if marker in _START_OF_FRAME:
             size = width, height
-        elif needs_orientation and marker == _METADATA and encoded.startswith(b"Exif\0\0", position + 4):
+        elif marker == _METADATA and needs_orientation and encoded.startswith(b"Exif\0\0", position + 4):
             orientation = _exif_orientation(encoded[position + 4 : position + 2 + length])
         position += 1 if marker in (0, 0xFF) else 2 + length
     return None
@@ -152,9 +155,9 @@ def _tags(exif: bytes) -> dict[int, int]:
         return {}
 
 
-@functools.lru_cache(8)  # a video's frames tend to have one block
 def _exif_orientation(exif: bytes) -> int | None:
-    return _orientation(_tags(exif))
+    """Parsing a block takes a tenth as long as decoding, so one that lacks the tag's number is passed over."""
+    return _orientation(_tags(exif)) if any(entry in exif for entry in _ORIENTATION_ENTRIES) else None
 
 
 def _orientation(tags: dict[int, int]) -> int | None:

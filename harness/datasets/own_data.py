@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from harness.datasets.folders import entries, subfolders, unnested
 from harness.datasets.frames import Frames, ImageFiles, image_folder
 from harness.datasets.images import read_header
 from harness.datasets.layout import Layout, MissingTruth
+from harness.datasets.levels import Levels
 from harness.datasets.own_settings import SETTINGS_FILE, Settings, find_settings
 from harness.datasets.region_files import read_truth_file
 from harness.datasets.sequence import Sequence, name_key
@@ -69,6 +70,10 @@ class OwnDataLayout(Layout):
         return replace(self.benchmark.rules, pixel_base=self._settings.pixel_base)
 
     @cached_property
+    def _open(self) -> Callable[[Path, Levels | None], Frames]:
+        return lru_cache(1)(open_frames)  # a sequence's truth and its frames are asked for one after the other
+
+    @cached_property
     def _settings(self) -> Settings:
         return find_settings(self.root)
 
@@ -110,7 +115,7 @@ class OwnDataLayout(Layout):
         """`boxes` are asked for only if the images can be taken in two ways, and no setting chooses."""
         place, pictures, _ = self._found[name]
         path = _only(pictures, f"the video of {name}", HarnessError(f"{place} has no numbered frames and no video."))
-        frames = open_frames(path, self._settings.levels)
+        frames = self._open(path, self._settings.levels)
         if not isinstance(frames, ImageFiles):
             return frames
         orientation = self._settings.orientation

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from harness.datasets.frames import Marks
 from harness.execution.evidence.reads import Reads
 from harness.execution.evidence.watch import OWN_THREADS
 from harness.execution.got10k import Got10kTracker
@@ -40,6 +41,7 @@ class Ending(NamedTuple):
     tracked: Tracked | str
     """Or the error, in one line."""
     reads: Reads
+    marks: Marks | None = None
 
 
 class _Stream:
@@ -116,7 +118,7 @@ class Driver:
                 stream.request = stream.conversation.send(reply)
             except StopIteration as stop:
                 self._end(stream)
-                yield Ending(stream.job.name, stop.value, self.loaded.watch.take())
+                yield Ending(stream.job.name, stop.value, self.loaded.watch.take(), dict(stream.supply.marks))
 
     def _end(self, stream: _Stream) -> None:
         self.streams.remove(stream)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from harness.execution import machine
 from harness.execution.executor import Executor, LoadFailure, Order, Outcome, Profile, Progress
 from harness.execution.messages import PULSE_SECONDS, Assignment, Ended, Notice, Pulse, Ready, Refused, awake_seconds
-from harness.execution.process import Inbox, WorkerProcess
+from harness.execution.process import Inbox, WorkerProcess, is_forked
 
 if TYPE_CHECKING:
     from harness.execution.job import Job
@@ -63,7 +63,11 @@ class LocalWorkers(Executor):
         self._frames_of_lost_workers = 0
         self._notices: set[Notice] = set()
         self._last_tick = time.monotonic()
+        self._spare: WorkerProcess | None = None
+        """A first run needs a second process, whose interpreter can start while the first loads."""
         self._start(order.devices[0])
+        if not (is_forked(order) or order.cluster or order.reloads) and machine.cores() > 1:
+            self._spare = WorkerProcess(order, self._inbox, folder)
 
     def profile(self) -> Profile:
         while self._profile is None:
@@ -113,6 +117,9 @@ class LocalWorkers(Executor):
         workers, self._workers = self._workers, {}
         for process in workers:
             process.hang_up()
+        if self._spare:
+            self._spare.stop()
+            self._spare = None
         for process, worker in workers.items():
             process.stop(EXIT_PATIENCE if worker.profile and not worker.jobs else 0)
         while not self._inbox.empty():
@@ -120,7 +127,10 @@ class LocalWorkers(Executor):
                 self._pass_on(message)
 
     def _start(self, device: str) -> None:
-        process = WorkerProcess(replace(self.order, device=device), self._inbox, self._folder)
+        order = replace(self.order, device=device)
+        process, self._spare = self._spare or WorkerProcess(order, self._inbox, self._folder), None
+        if not is_forked(order):
+            process.load(order)
         self._workers[process] = _Worker(process, device)
 
     def _assign(self, worker: _Worker, jobs: Iterator[Job], capacity: int, threads: int) -> None:

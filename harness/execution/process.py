@@ -36,16 +36,20 @@ _HAS_GROUPS = os.name == "posix"
 Inbox = SimpleQueue[tuple["WorkerProcess", Any]]
 
 
+def is_forked(order: Order) -> bool:
+    """A tracker from Python needs all that its caller has set up."""
+    return bool(order.spec.given) and not order.cluster
+
+
 class WorkerProcess:
     def __init__(self, order: Order, inbox: Inbox, folder: str | None = None) -> None:
-        """Its messages go to `inbox`, and the last is `Ended`."""
+        """Its messages go to `inbox`, and the last is `Ended`. Unless it `is_forked`, it waits for `load`."""
         self._outbox: SimpleQueue[bytes] = SimpleQueue()
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         self._process: subprocess.Popen[bytes] | _ForkedWorker
-        if order.spec.given and not order.cluster:
+        if is_forked(order):
             self._process = _ForkedWorker(order, self._output)
         else:
-            self._outbox.put(pickled(order, order.spec.info and order.spec.info.factory))
             environment = os.environ | dict.fromkeys(machine.THREAD_VARIABLES, str(order.threads))
             self._process = subprocess.Popen(
                 [sys.executable, "-u", "-c", _BOOTSTRAP, *(entry or os.curdir for entry in sys.path)],
@@ -69,6 +73,9 @@ class WorkerProcess:
         threading.Thread(target=self._write, daemon=True).start()
         self._reader = threading.Thread(target=self._read, args=(inbox,), daemon=True)
         self._reader.start()
+
+    def load(self, order: Order) -> None:
+        self._outbox.put(pickled(order, order.spec.info and order.spec.info.factory))
 
     def send(self, message: Any) -> None:
         self._outbox.put(pickled(message))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from harness.datasets.contents import FramesDigest
-from harness.digests import file_clock
+from harness.datasets.contents import CHANGED, FramesDigest
+from harness.datasets.frames import Marks
+from harness.digests import STAMP_BYTES, file_clock
 from harness.errors import HarnessError
 from harness.execution.columns import DECODING_COLUMN
 from harness.execution.driver import SERVED, Driver, Ending
@@ -27,16 +28,29 @@ class _Underway:
         self.runs = job.runs(starts, self.done)
         self.opening: list[Step] = []
         self.reads: Reads = {}
+        self._marks: Marks = {}
+        self._frames_changed = False
+
+    def saw(self, marks: Marks) -> None:
+        old = self._marks
+        self._frames_changed |= any(old[key][STAMP_BYTES:] != marks[key][STAMP_BYTES:] for key in old.keys() & marks)
+        old |= marks
 
     def outcome(self) -> Outcome:
         job = self.job
         if job.replay is not None:
             return Outcome(job.name, reads=self.reads, opening=self.opening)
         try:
-            frames = FramesDigest.of(job.frames, range(len(job.sequence)), self.began)
+            frames = FramesDigest.of(job.frames, range(len(job.sequence)), self._marks, self.began)
         except (HarnessError, OSError) as error:
             return Outcome(job.name, error=str(error))
-        return Outcome(job.name, self.done, reads=self.reads, opening=self.opening, frames=frames)
+        return Outcome(
+            job.name,
+            self.done,
+            reads=self.reads,
+            opening=self.opening,
+            frames=CHANGED if self._frames_changed else frames,
+        )
 
 
 class Runner:
@@ -76,6 +90,7 @@ class Runner:
             return Outcome(ending.sequence, error=ending.tracked)
         item = self.underway[ending.sequence]
         item.reads |= {key: UNSTEADY for key in merge(item.reads, ending.reads) if not is_hint(key)}
+        item.saw(ending.marks or {})
         item.opening = item.opening or ending.tracked.opening
         item.done += filter(None, [ending.tracked.trajectory])
         if run := next(item.runs, None):

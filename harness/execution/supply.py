@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from harness.datasets.frames import Frames
+from harness.datasets.frames import Frames, Marks
 from harness.errors import HarnessError
 
 AHEAD_BYTES = 512 << 20
@@ -27,6 +27,7 @@ class FrameSupply:
         self._frames, self._length, self._pool = frames, length, pool
         self._ahead: dict[int, Future[Decoded]] = {}
         self._last = -1
+        self.marks: Marks = {}
 
     def prepare(self, index: int) -> None:
         if self._pool and index not in self._ahead:
@@ -50,6 +51,6 @@ class FrameSupply:
     def _decode(self, index: int) -> Decoded:
         began = time.perf_counter()
         try:
-            return self._frames.read(index), time.perf_counter() - began
+            return self._frames.read_marking(index, self.marks), time.perf_counter() - began
         except (HarnessError, OSError) as error:
             raise BadFrame(str(error)) from error

@@ -14,6 +14,8 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+import PIL.TiffImagePlugin  # noqa: F401 (it reads EXIF; here no run waits for it, or takes it for the tracker's)
+
 from harness.errors import HarnessError, UsageError
 from harness.execution import messages
 from harness.execution.driver import IN_CALL, SERVED, Driver
@@ -59,7 +61,8 @@ class Worker:
     def serve(self, order: Order | None) -> None:
         """A worker that was forked has its order already, and the modules of whoever forked it."""
         preloaded = set() if order else set(sys.modules)
-        order = order or pickle.load(self._incoming)
+        if not (order := order or next(messages.receive(self._incoming), None)):
+            return None  # a spare that was not needed
         try:
             driver, profile = _load(order, preloaded)
         except HarnessError as error:

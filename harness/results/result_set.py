@@ -126,17 +126,21 @@ class ResultSet:
                 if not self.agrees_with(item):
                     raise HarnessError(f"Another run stored {item.name} with other annotations. Run again.")
             moves: dict[Path, Path] = {}
+            written: list[Path] = []
+            scratch.mkdir()
             for number, item in enumerate(item for item in finished if not self.has(item.name)):
-                (folder := scratch / str(number)).mkdir(parents=True)
+                (folder := scratch / str(number)).mkdir()
                 texts = {self.annotation_file(item.name): item.annotations}
                 if item.evidence:
                     texts[self._evidence_file(item.name)] = item.evidence.to_json()
                 for target, text in texts.items():
                     (staged := scratch / f"{number}-{target.parent.name}.json").write_text(text, encoding="utf-8")
                     moves[staged] = target
+                    written.append(staged)
                 write_runs(folder, item.name, item.runs, self.rules.pixel_base)
+                written += folder.iterdir()
                 moves[folder] = self._runs_folder(item.name)
-            files.sync_all(path for path in scratch.glob("**/*.*") if not path.name.endswith(_TIME_FILES))
+            files.sync_all([path for path in written if not path.name.endswith(_TIME_FILES)])
             for folder in {target.parent for target in moves.values()}:
                 folder.mkdir(exist_ok=True)
             for staged, target in moves.items():

@@ -66,7 +66,7 @@ def test_a_failed_batch_is_run_again_one_sequence_at_a_time(tmp_path, monkeypatc
 
 
 def test_decoding_initialisation_and_update_are_timed_apart_without_warm_up(tmp_path, monkeypatch):
-    clock, read = ctypes.pointer(ctypes.c_double()), harness.ImageFiles.read  # where no copy of the tracker reaches
+    clock, read = ctypes.pointer(ctypes.c_double()), harness.ImageFiles._read  # where no copy of the tracker reaches
 
     def spend(seconds):
         clock[0] += seconds
@@ -82,7 +82,7 @@ def test_decoding_initialisation_and_update_are_timed_apart_without_warm_up(tmp_
             return self.box
 
     monkeypatch.setattr(time, "perf_counter", lambda: clock[0])
-    monkeypatch.setattr(harness.ImageFiles, "read", lambda *arguments: spend(0.1) or read(*arguments))
+    monkeypatch.setattr(harness.ImageFiles, "_read", lambda *arguments: spend(0.1) or read(*arguments))
     monkeypatch.setattr(machine, "cores", lambda: 1)
     monkeypatch.setattr(efo, "unit", lambda: 0.2)
     harness.run(Timed, "folder", data=clips(tmp_path / "data", [8, 6]), workers=0)
@@ -155,7 +155,7 @@ def test_frames_are_decoded_ahead_but_only_so_far(order):
     submitted = []
 
     class Numbered:
-        def read(self, index):
+        def read_marking(self, index, marks):
             return np.full((1, 1, 3), index, np.uint8)
 
     class Pool(ThreadPoolExecutor):

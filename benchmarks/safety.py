@@ -21,7 +21,7 @@ def lasting(seconds, work):
     time.sleep(max(end - time.perf_counter(), 0))
 
 class Heavy:
-    "A network of 100 MB that takes 5 s to build and 10 ms a frame. Each start rewrites all of its weights."
+    "A network of 100 MB that takes 5 s to build and 10 ms a frame."
     def __init__(self):
         lasting(5, self.build)
     def build(self):
@@ -30,11 +30,16 @@ class Heavy:
         self.input = torch.ones(500)
     def init(self, image, box):
         self.box = box
-        for layer in self.layers:
-            layer.weight *= 1.001
     def update(self, image):
         lasting(0.01, lambda: self.layers(self.input))
         return self.box
+
+class FineTuned(Heavy):
+    "A fork must copy every weight that it changes."
+    def init(self, image, box):
+        self.box = box
+        for layer in self.layers:
+            layer.weight *= 1.001
 
 class Unforkable(Heavy):
     "Its thread rules out a fork, as a GPU does."
@@ -92,7 +97,7 @@ def fresh_trackers(scratch: Path, scale: float, workers: int) -> None:
     loops = [[sys.executable, "-c", ONE_INSTANCE, str(data), str(share), str(workers)] for share in range(workers)]
     floor = seconds(*loops, folder=scratch)
     print(f"{data.name} frames, {workers} at a time\n  {'bare loop, one instance':26}{floor:8.1f} s", flush=True)
-    for way, tracker in {"forked": "Heavy", "copied": "Unforkable"}.items():
+    for way, tracker in {"forked": "Heavy", "copied": "Unforkable", "fine-tuned": "FineTuned"}.items():
         spent = run_seconds(scratch, tracker, data, workers)
         print(f"  {f'harness run, {way}':26}{spent:8.1f} s{spent / floor - 1:+8.1%}", flush=True)
 

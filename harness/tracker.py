@@ -28,8 +28,8 @@ class Tracker(ABC):
     """Follows one object through a video.
 
     The keyword arguments of `__init__` are the tracker's parameters. One named `device` is given
-    the value of `--device` instead. An instance serves many sequences, so load models in `__init__`
-    and start all state afresh in `init`.
+    the device that `--device` chose instead. Each run starts from the tracker as `__init__` left it,
+    so load models there. `init` may be called again within a run, and must start all state afresh.
     """
 
     deterministic: bool = False
@@ -61,10 +61,10 @@ class Tracker(ABC):
         return {}
 
     def close(self) -> None:  # noqa: B027
-        """Release what the tracker holds, after its last sequence.
+        """Release what the tracker holds, after a worker's last run.
 
-        Before each sequence, the attributes of a tracker without this method are put back as
-        `__init__` left them. One that has it is trusted with its own state.
+        A tracker that has this method and starts a program in `__init__` is not copied, and so
+        serves many runs.
         """
 
 

@@ -9,8 +9,9 @@ import pytest
 from support import cli
 from support.otb_copy import make_otb
 
+from harness.execution.driver import first_region
 from harness.execution.got10k import adapted
-from harness.geometry.shapes import Box
+from harness.geometry.shapes import Box, Polygon
 from harness.results.workspace import Workspace
 
 PEERS = os.environ.get("HARNESS_PEERS_PYTHON")
@@ -79,3 +80,10 @@ def test_only_a_class_that_reads_its_own_frames_is_given_arrays():
     assert tracker.update(image) == (0, 0, 90, 6)
     with pytest.raises(AttributeError):
         adapted(WantsArrays()).init(image, Box(0, 0, 1, 1))
+
+
+def test_from_a_rotated_box_it_gets_got10ks_own_first_box():
+    diamond = Polygon(((20, 5), (35, 20), (20, 35), (5, 20)))
+    side = 30 / 2**0.5 + 1
+    tracker = adapted(type("Peer", (), {"is_deterministic": True})())
+    assert first_region(diamond, tracker) == pytest.approx((20 - side / 2, 20 - side / 2, side, side))

@@ -7,10 +7,10 @@ SOURCES := harness benchmarks $(patsubst %/__init__.py,%,$(wildcard plugins/*/ha
 
 install: .venv/installed
 
-.venv/installed: setup.py setup.cfg $(PLUGINS:%=%/setup.cfg)
+.venv/installed: setup.cfg $(PLUGINS:%=%/setup.cfg)
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --upgrade pip
-	$(BIN)/python -m pip install --quiet -e ".[dev,tune,torch]" $(PLUGINS:%=-e ./%)
+	$(BIN)/python -m pip install --quiet -e ".[dev,video,tune,torch]" $(PLUGINS:%=-e ./%)
 	touch $@
 
 demo: install

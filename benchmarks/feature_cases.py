@@ -11,8 +11,8 @@ import harness
 from benchmarks import report, runner, scoring
 from benchmarks.timing import HARNESS
 from harness import registry
-from harness.datasets.region_files import format_regions
-from harness.video.encoding import write_video
+from harness.formats.strict import format_regions
+from harness.media.encoding import write_video
 
 VIDEOS, LENGTH, CLIP_LENGTH, TRACKERS = 3, 70, 50, 2
 """Of the small input."""

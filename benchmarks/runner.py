@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 from benchmarks.timing import HARNESS, compile_harness, seconds
-from harness.execution import machine
+from harness import machine
 
 ROUNDS = 5
 

@@ -72,8 +72,8 @@ for folder in sorted(Path(sys.argv[1]).iterdir())[int(sys.argv[2]) :: int(sys.ar
 """
 
 ONE_LOAD = """
-from harness.execution.direct import opened
-from harness.execution.spec import TrackerSpec
+from harness.trackers.direct import opened
+from harness.trackers.spec import TrackerSpec
 with opened(TrackerSpec.parse("siammcf"), "cpu"):
     pass
 """

@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.timing import HARNESS, compile_harness, seconds
 from harness import Regions, open_dataset, read_regions
-from harness.datasets.region_files import format_regions
+from harness.formats.strict import format_regions
 
 # Not through `vot`'s own main(), which looks for updates on the network.
 VOT_TOOLKIT = """

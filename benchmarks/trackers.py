@@ -23,11 +23,11 @@ import torch
 import harness
 from benchmarks import timing
 from harness.datasets.benchmark import read_table
-from harness.datasets.region_files import format_regions
-from harness.execution.loading import load_tracker
-from harness.execution.spec import TrackerSpec
+from harness.formats.strict import format_regions
 from harness.torchkit.crops import Cropper, Window
 from harness.torchkit.layers import Conv
+from harness.trackers.loading import load_tracker
+from harness.trackers.spec import TrackerSpec
 
 Video = tuple[list[np.ndarray], list[harness.Box]]
 LATER_FRAMES = (1, 2, 3, 4)

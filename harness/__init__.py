@@ -3,27 +3,28 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from harness.descriptions import Lazy, TrackerInfo
+from harness.descriptions import Lazy, Paper
 from harness.errors import HarnessError, UsageError
 from harness.geometry.shapes import Box, Polygon
 from harness.hookspecs import hookimpl
-from harness.parameters import Range, parameters_of
-from harness.tracker import BatchTracker, Prediction, Tracker
+from harness.trackers.description import TrackerInfo
+from harness.trackers.interface import BatchTracker, Prediction, Tracker
+from harness.trackers.parameters import Range, parameters_of
 from harness.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from harness.datasets.benchmark import Benchmark, Rules
     from harness.datasets.dataset import open_dataset
-    from harness.datasets.frames import ImageFiles
     from harness.datasets.layout import Layout
-    from harness.datasets.region_files import read_regions
     from harness.datasets.sequence import Sequence
-    from harness.datasets.video import open_frames
     from harness.execution.api import run
     from harness.fetching import fetch
+    from harness.formats.region_files import read_regions
     from harness.geometry.regions import Regions
     from harness.interchange.exporting import export_results
     from harness.interchange.importing import import_results
+    from harness.media.frames import ImageFiles
+    from harness.media.video_frames import open_frames
     from harness.metrics.metric import Metric
     from harness.protocols.protocol import Init, Protocol, Start, Update
     from harness.reporting.api import report
@@ -36,11 +37,11 @@ if TYPE_CHECKING:
 _HEAVY = {
     "datasets.benchmark": ["Benchmark", "Rules"],
     "datasets.dataset": ["open_dataset"],
-    "datasets.frames": ["ImageFiles"],
+    "media.frames": ["ImageFiles"],
     "datasets.layout": ["Layout"],
-    "datasets.region_files": ["read_regions"],
+    "formats.region_files": ["read_regions"],
     "datasets.sequence": ["Sequence"],
-    "datasets.video": ["open_frames"],
+    "media.video_frames": ["open_frames"],
     "execution.api": ["run"],
     "fetching": ["fetch"],
     "geometry.regions": ["Regions"],
@@ -57,7 +58,7 @@ _HEAVY = {
 
 __all__ = [
     "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Metric",
-    "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
+    "Paper", "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
     "TrackerInfo", "Update", "UsageError", "__version__", "export_results", "fetch", "hookimpl",
     "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions", "render",
     "report", "run", "track", "tune",

@@ -1,12 +1,9 @@
 """Light descriptions of what plugins register, so that listing them imports nothing heavy."""
 
-import inspect
 import pkgutil
-from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
-
-from harness.parameters import Parameter, parameters_of
 
 
 def resolve(target: Any) -> Any:
@@ -24,15 +21,12 @@ class Lazy:
 
 
 @dataclass(frozen=True)
-class TrackerInfo:
-    name: str
-    factory: str | Callable[..., Any]
-    """Called with every parameter as a keyword, and with `device` if it names that argument."""
-    summary: str = ""
-    parameters: tuple[Parameter, ...] = ()
+class Paper:
+    """Its scores are quoted beside full runs of the same benchmark."""
 
-    @classmethod
-    def of(cls, tracker: Callable[..., Any], name: str) -> "TrackerInfo":
-        """Describe a tracker class that is cheap to import, from its signature and docstring."""
-        summary = inspect.cleandoc(tracker.__doc__ or "").partition("\n")[0]
-        return cls(name, tracker, summary, parameters_of(tracker))
+    name: str
+    """Its title."""
+    mark: str
+    """Follows the name of each tracker that is quoted from it."""
+    scores: Path
+    """Tab-separated, with the columns `table`, `dataset`, `protocol`, `tracker`, and one for each metric."""

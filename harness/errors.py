@@ -28,3 +28,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     else:
         hint = "There are none."
     return UsageError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def one_line(error: BaseException) -> str:
+    text = str(error).strip().partition("\n")[0][:300]
+    return text if isinstance(error, HarnessError) else f"{type(error).__name__}: {text}".removesuffix(": ")

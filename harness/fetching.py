@@ -7,10 +7,10 @@ from pathlib import Path
 from harness import registry
 from harness.arguments import one_or_many, sequence_names
 from harness.errors import UsageError
-from harness.execution.direct import opened
-from harness.execution.spec import TrackerSpec
-from harness.results.dataset_copies import download_copy, find_dataset, own_copy, remember_copy
-from harness.results.workspace import Workspace
+from harness.trackers.direct import opened
+from harness.trackers.spec import TrackerSpec
+from harness.workspace.dataset_copies import download_copy, find_dataset, own_copy, remember_copy
+from harness.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 """The hooks. A plugin is a module, named in the entry-point group `harness`, that implements some.
 
-Each returns a list of things with a `name` and a `summary`. A `Lazy` may stand in for a protocol,
+Each returns a list of things with a `name`, and mostly a `summary`. A `Lazy` may stand in for a protocol,
 an executor or a command.
 """
 
@@ -31,6 +31,11 @@ def harness_protocols() -> Iterable[Any] | None:
 @hookspec
 def harness_metrics() -> Iterable[Any] | None:
     """Return `Metric` descriptions."""
+
+
+@hookspec
+def harness_papers() -> Iterable[Any] | None:
+    """Return a `Paper` for each table of scores to quote."""
 
 
 @hookspec

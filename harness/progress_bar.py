@@ -1,18 +1,37 @@
-"""A progress bar for a plain loop."""
+"""The progress bar, on standard error, and only if that is a terminal or a notebook."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
-
-from rich import progress
-from rich.console import Console
-from rich.markup import escape
 
 Item = TypeVar("Item")
 
 
-def with_progress(items: Iterable[Item], total: int, title: str) -> Iterable[Item]:
-    """The bar is on standard error, and only if that is a terminal."""
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        return items
-    return progress.track(items, escape(title), total, console=console, transient=True)
+def can_show_bar() -> bool:
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
+
+
+@contextmanager
+def progress_bar(title: str, total: int | None, in_bytes: bool = False) -> Iterator[Callable[..., None]]:
+    """Yield a function that takes how much is done, and perhaps a new title."""
+    if not can_show_bar():
+        yield lambda done, title=None: None
+        return
+    from rich import console, progress
+
+    speed = [progress.DownloadColumn(), progress.TransferSpeedColumn()] if in_bytes else []
+    text = progress.TextColumn("{task.description}", markup=False)
+    columns = progress.BarColumn(20), progress.TimeRemainingColumn(), *speed, text
+    with progress.Progress(
+        *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda done, title=None: bar.update(task, completed=done, description=title)
+
+
+def with_progress(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
+    with progress_bar(title, total) as show:
+        for done, item in enumerate(items, 1):
+            yield item
+            show(done)

@@ -7,18 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from harness.datasets.frames import Frames
-from harness.datasets.smoke import SCENES, SmokeFrames
-from harness.execution.api import TrackerLike
-from harness.execution.direct import as_prediction, follow, opened
-from harness.execution.driver import first_region
-from harness.execution.executor import one_line
-from harness.execution.seeding import seed_everything
-from harness.execution.spec import TrackerSpec
+from harness.datasets.layouts.smoke import SCENES, SmokeFrames
+from harness.errors import one_line
 from harness.geometry.overlap import overlap
 from harness.geometry.regions import Regions
 from harness.geometry.shapes import Box, Region
-from harness.tracker import BatchTracker
+from harness.media.frames import Frames
+from harness.trackers.calls import Calls, Shown
+from harness.trackers.direct import follow, opened
+from harness.trackers.interface import BatchTracker
+from harness.trackers.seeding import seed_everything
+from harness.trackers.spec import TrackerLike, TrackerSpec
 
 TOLERANCE = 0.01
 """Pixels by which a deterministic tracker's two runs may differ."""
@@ -114,10 +113,9 @@ def _regions(tracker: Any, clip: _Clip, seed: int = 0) -> list[Region]:
 
 
 def _check_batch(tracker: BatchTracker[Any], clips: list[_Clip]) -> None:
-    states = [tracker.start(clip.read(0), first_region(clip.region, tracker)) for clip in clips]
-    outputs = tracker.step(states, [clip.read(1) for clip in clips])
-    assert len(outputs) == len(clips), f"step gave {len(outputs)} answers for {len(clips)} states."
-    together = [as_prediction(output).region for output in outputs]
+    calls = Calls(tracker)
+    states = [calls.start(Shown(clip.read(0)), clip.region)[0] for clip in clips]
+    together = [answer.region for answer in calls.step(states, [Shown(clip.read(1)) for clip in clips])]
     if tracker.deterministic:
         apart = [_regions(tracker, _Clip(clip.images[:2], clip.region))[0] for clip in clips]
         assert _agree(together, apart, BATCH_TOLERANCE), (

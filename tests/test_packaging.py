@@ -1,14 +1,9 @@
-import os
-import shutil
-import subprocess
-import sysconfig
-import venv
-from pathlib import Path
+import sys
 
 import pytest
-import setuptools
-from packaging.requirements import Requirement
 from support import REPOSITORY
+
+import harness
 
 PLUGINS = sorted([*REPOSITORY.glob("plugins/*/setup.cfg"), *REPOSITORY.glob("trackers_*/setup.cfg")])
 
@@ -18,23 +13,13 @@ def test_each_plugin_carries_the_licence(plugin):
     assert (plugin / "LICENSE").read_text() == (REPOSITORY / "LICENSE").read_text()
 
 
-@pytest.mark.parametrize("installed", [None, "opencv-python", "opencv-contrib-python"])
-def test_the_core_asks_for_no_second_build_of_opencv(tmp_path, installed):
-    venv.create(environment := tmp_path / "environment", symlinks=os.name != "nt")
-    paths = sysconfig.get_paths(vars={"base": str(environment), "platbase": str(environment)})
-    if installed:
-        (record := Path(paths["purelib"], f"{installed.replace('-', '_')}-4.11.dist-info")).mkdir()
-        (record / "METADATA").write_text(f"Name: {installed}\nVersion: 4.11\n")
-    (source := tmp_path / "source" / "harness").mkdir(parents=True)
-    for name in ("setup.py", "setup.cfg", "README.md", "LICENSE", "harness/version.py"):
-        shutil.copy(REPOSITORY / name, source.parent / name)
-
-    subprocess.run(
-        [Path(paths["scripts"], "python"), "setup.py", "--quiet", "egg_info"],
-        cwd=source.parent,
-        env=os.environ | {"PYTHONPATH": str(Path(setuptools.__file__).parents[1])},
-        check=True,
-    )
-
-    required = (source.parent / "tracking_harness.egg-info" / "requires.txt").read_text().split()
-    assert [Requirement(line).name for line in required if "opencv" in line] == [installed or "opencv-python-headless"]
+def test_without_pyav_images_are_read_and_a_video_names_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "av", None)
+    harness.run("static", "smoke", sequences="spin", max_frames=3)
+    assert harness.render("smoke", output=tmp_path / "strip.png")
+    (tmp_path / "clip.mp4").touch()
+    with pytest.raises(harness.HarnessError, match="`video` extra"):
+        harness.track(tmp_path / "clip.mp4", "1,1,5,5", "static")
+    with pytest.raises(harness.HarnessError, match="`video` extra"):
+        harness.render("smoke", output=tmp_path / "out.mp4")
+    assert not list(tmp_path.glob("out*"))

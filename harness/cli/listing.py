@@ -10,10 +10,11 @@ import click
 
 from harness import registry
 from harness.cli import options
-from harness.descriptions import Lazy, TrackerInfo
+from harness.descriptions import Lazy
 from harness.errors import HarnessError
-from harness.parameters import REQUIRED, Parameter, format_value
-from harness.results.workspace import Workspace
+from harness.trackers.description import TrackerInfo
+from harness.trackers.parameters import REQUIRED, Parameter, format_value
+from harness.workspace.store import Workspace
 
 _KINDS: dict[str, registry.Kind] = {
     "trackers": "tracker",
@@ -104,8 +105,8 @@ def _import_failures() -> dict[str, str]:
 def _load_failures() -> dict[str, str]:
     """Each tracker is built in a process of its own, as a run would build it."""
     from harness.execution.executor import Order
-    from harness.execution.local import LocalWorkers
-    from harness.execution.spec import TrackerSpec
+    from harness.execution.workers.local import LocalWorkers
+    from harness.trackers.spec import TrackerSpec
 
     failures = {}
     info: TrackerInfo

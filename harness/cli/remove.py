@@ -6,9 +6,9 @@ import click
 
 from harness.cli import options
 from harness.errors import HarnessError, UsageError
-from harness.results.removal import plan_removal, remove
-from harness.results.workspace import Workspace
 from harness.wording import listed
+from harness.workspace.removal import plan_removal, remove
+from harness.workspace.store import Workspace
 
 
 @click.command("remove")

@@ -53,7 +53,7 @@ class Benchmark:
     offer only sequences that belong to the benchmark."""
     needs_data: bool = True
     source: Any = None
-    """A `Source` class, or `"module:Class"`, that knows where to download the sequences."""
+    """A `Site` class, or `"module:Class"`, that knows where to download the sequences."""
     address: str = ""
     """Relative to the source's host, or to a mirror."""
     download_folder: str = ""

@@ -17,13 +17,13 @@ _TRACKINGNET_RULES = Rules(repeat_previous_box=False, round_boxes=True, one_pass
 
 def _benchmark(name: str, layout: str, summary: str, rules: Rules, *aliases: str, **more: Any) -> Benchmark:
     fields: dict[str, Any] = {"table": f"{name}.tsv"} | more
-    return Benchmark(name, f"harness.datasets.{layout}", summary, rules=rules, aliases=aliases, **fields)
+    return Benchmark(name, f"harness.datasets.layouts.{layout}", summary, rules=rules, aliases=aliases, **fields)
 
 
 def _otb(name: str, summary: str, *aliases: str) -> Benchmark:
     return _benchmark(
         name, "otb:OtbLayout", summary, _OTB_RULES, *aliases, table="otb.tsv",
-        source="harness.datasets.sources:OtbSource", address="seq/", download_folder="otb",
+        source="harness.datasets.download.sites:OtbSite", address="seq/", download_folder="otb",
     )  # fmt: skip
 
 
@@ -35,7 +35,7 @@ def _vot(
     return _benchmark(
         f"vot{year}", "vot:VotLayout", f"The VOT{year} challenge{', for boxes' * (stack == 'stb')}", rules,
         protocol=protocol, table=f"vot{videos or year}.tsv",
-        source="harness.datasets.sources:VotSource", address=f"vot{year}/{stack}/description.json",
+        source="harness.datasets.download.sites:VotSite", address=f"vot{year}/{stack}/description.json",
     )  # fmt: skip
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.datasets.dataset import Dataset
-from harness.datasets.frames import Frames, Marks
 from harness.digests import STAMP_BYTES, Hasher, changed_at, file_mark, stamp_bytes, text_digest
 from harness.errors import HarnessError
+from harness.media.frames import Frames, Marks
 
 
 class FramesDigest(NamedTuple):

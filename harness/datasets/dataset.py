@@ -7,13 +7,14 @@ from pathlib import Path
 
 from harness import registry
 from harness.datasets.benchmark import Benchmark
-from harness.datasets.folders import subfolders
-from harness.datasets.frames import Frames
 from harness.datasets.layout import Layout, MissingTruth
-from harness.datasets.sequence import Sequence, name_key
+from harness.datasets.sequence import Sequence
 from harness.datasets.truth_fit import miss_the_frame
 from harness.descriptions import resolve
 from harness.errors import HarnessError, UsageError, unknown
+from harness.folders import subfolders
+from harness.media.frames import Frames
+from harness.names import name_key
 
 _MAX_SEARCHED = 50
 

@@ -5,10 +5,11 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.datasets.benchmark import Benchmark, Rules
-from harness.datasets.folders import subfolders, unnested
-from harness.datasets.frames import Frames
-from harness.datasets.sequence import Sequence, name_key
+from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
+from harness.folders import subfolders, unnested
+from harness.media.frames import Frames
+from harness.names import name_key
 
 
 class MissingTruth(HarnessError):

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import re
-import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -92,9 +90,3 @@ class Sequence:
 
 def _same_arrays(one: dict[str, np.ndarray], other: dict[str, np.ndarray]) -> bool:
     return one.keys() == other.keys() and all(np.array_equal(one[key], other[key], equal_nan=True) for key in one)
-
-
-def name_key(name: str) -> str:
-    """The same for `Jogging-1`, `Jogging.1` and `jogging_1`."""
-    # macOS stores an accent apart from its letter.
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name)).casefold()

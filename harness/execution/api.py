@@ -13,16 +13,13 @@ from typing import Any
 from harness import registry
 from harness.arguments import check_label, checked_device, sequence_names
 from harness.errors import HarnessError, UsageError
-from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT, Executor, Order
-from harness.execution.spec import TrackerSpec
-from harness.results.result_set import ResultSet
-from harness.results.workspace import Workspace
-from harness.tracker import Tracker
+from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT, Executor, Setup
+from harness.trackers.spec import TrackerLike, TrackerSpec
 from harness.wording import listed
+from harness.workspace.result_set import ResultSet
+from harness.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
-
-TrackerLike = str | type | Tracker | TrackerSpec
 
 
 def run(
@@ -58,8 +55,8 @@ def run(
     store, benchmark = Workspace(workspace), registry.find("dataset", dataset)
     store.result_sets()  # refuses results of a newer format before anything is written
     wanted = sequence_names(sequences)
-    orders = [
-        Order(spec, checked_device(device), workers, threads, batch, seed, timeout or FRAME_TIMEOUT,
+    setups = [
+        Setup(spec, checked_device(device), workers, threads, batch, seed, timeout or FRAME_TIMEOUT,
               load_timeout or LOAD_TIMEOUT, cluster)
         for spec in specs
     ]  # fmt: skip
@@ -67,16 +64,16 @@ def run(
 
     with ExitStack() as stack:
         # The first tracker loads while NumPy is imported here and the dataset is checked.
-        first: Executor | None = stack.enter_context(_executor_for(orders[0]))
+        first: Executor | None = stack.enter_context(_executor_for(setups[0]))
         from harness.execution.plan import Plan
         from harness.execution.session import Session
-        from harness.results.dataset_copies import find_dataset
+        from harness.workspace.dataset_copies import find_dataset
 
         chosen = registry.find("protocol", protocol or benchmark.protocol)
         if chosen.is_timed:
             stack.close()
-            orders = [_as_one_stream(order, chosen.name) for order in orders]
-            first = stack.enter_context(_executor_for(orders[0]))
+            setups = [_as_one_stream(setup, chosen.name) for setup in setups]
+            first = stack.enter_context(_executor_for(setups[0]))
         copy = find_dataset(store, benchmark.name, data, sequences=wanted, download=True, remember=True)
         plan = Plan(copy, chosen, max_frames, repetitions, seed)
         plan.check(copy.select(wanted))
@@ -85,13 +82,13 @@ def run(
 
         sets = []
         errors = [HarnessError(f"{listed(list(plan.problems))} could not be run.")] if plan.problems else []
-        for order in orders:
-            session = Session(name or order.spec.text, plan, store, force)
+        for setup in setups:
+            session = Session(name or setup.spec.text, plan, store, force)
             try:
-                sets.append(session.run(first or _executor_for(order), _executor_for, plan.share(*own_shard)))
+                sets.append(session.run(first or _executor_for(setup), _executor_for, plan.share(*own_shard)))
             except HarnessError as error:
                 errors.append(error)
-                if order is not orders[-1]:
+                if setup is not setups[-1]:
                     log.error("%s", error)
             if session.failed:
                 errors.append(HarnessError(f"{session.label} failed on {listed(session.failed)}. Run again to retry."))
@@ -104,10 +101,10 @@ def run(
     return sets
 
 
-def _as_one_stream(order: Order, protocol: str) -> Order:
-    if order.batch not in (None, 1):
+def _as_one_stream(setup: Setup, protocol: str) -> Setup:
+    if setup.batch not in (None, 1):
         raise UsageError(f"{protocol} judges the speed of one stream, so it cannot be batched.")
-    return replace(order, batch=1, workers=1 if order.workers is None and not order.cluster else order.workers)
+    return replace(setup, batch=1, workers=1 if setup.workers is None and not setup.cluster else setup.workers)
 
 
 def _check_least(**limits: tuple[float | None, float]) -> None:
@@ -145,10 +142,10 @@ def _check_cluster(workers: int | None, cluster: str | None) -> None:
         raise UsageError("--cluster needs the plugin in plugins/dask. Install it here and on every node.")
 
 
-def _executor_for(order: Order) -> Executor:
-    given = order.spec.given
-    if given and not order.cluster and order.workers != 0 and not given.can_fork(order.threads):
-        log.info("%s runs in this process, whose GPU or threads a worker could not share.", order.spec.text)
-        order = replace(order, workers=0)
-    name = "dask" if order.cluster else "in-process" if order.workers == 0 else "local"
-    return registry.find("executor", name)(order)
+def _executor_for(setup: Setup) -> Executor:
+    given = setup.spec.given
+    if given and not setup.cluster and setup.workers != 0 and not given.can_fork(setup.threads):
+        log.info("%s runs in this process, whose GPU or threads a worker could not share.", setup.spec.text)
+        setup = replace(setup, workers=0)
+    name = "dask" if setup.cluster else "in-process" if setup.workers == 0 else "local"
+    return registry.find("executor", name)(setup)

@@ -4,7 +4,7 @@ import mmap
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.datasets.frames import Marks
-from harness.execution.evidence.reads import Reads
-from harness.execution.evidence.watch import OWN_THREADS
-from harness.execution.got10k import Got10kTracker
-from harness.execution.job import Reply, Run, Tracked
-from harness.execution.loading import LoadedTracker
+from harness.execution.job import PlannedRun, Reply, Tracked
 from harness.execution.supply import BadFrame, FrameSupply
-from harness.geometry.shapes import Polygon, Region, as_region
+from harness.media.frames import Marks
 from harness.protocols.protocol import Answer, Init
-from harness.tracker import BatchTracker, Prediction
+from harness.trackers.calls import Calls, Shown
+from harness.trackers.inputs.reads import Reads
+from harness.trackers.inputs.watch import OWN_THREADS
+from harness.trackers.loading import LoadedTracker
 
 WARM_UP_CALLS = 2
 """A fresh tracker's first updates at each batch width compile, tune and allocate, so their times are not kept."""
@@ -47,7 +45,7 @@ class Ending(NamedTuple):
 class _Stream:
     """A run that is under way."""
 
-    def __init__(self, run: Run, pool: ThreadPoolExecutor | None) -> None:
+    def __init__(self, run: PlannedRun, pool: ThreadPoolExecutor | None) -> None:
         self.job = run.job
         self.conversation = run.converse()
         self.request = next(self.conversation)
@@ -74,16 +72,13 @@ class Driver:
 
     def __init__(self, loaded: LoadedTracker, tally: memoryview | None = None) -> None:
         self.loaded = loaded
-        self.is_batch_tracker = isinstance(loaded.tracker, BatchTracker)
+        self._calls = Calls(loaded.tracker)
+        self._width, self._seconds = 0, 0.0
         self.tally = tally or new_tally()
         self.streams: list[_Stream] = []
         self.calls_by_width: Counter[int] = Counter()
         self._threads = 0
         self._pool: ThreadPoolExecutor | None = None
-
-    @property
-    def tracker(self) -> Any:
-        return self.loaded.tracker
 
     def decode_with(self, threads: int) -> None:
         """With none, each frame is decoded between calls, which keeps it out of the tracker's time."""
@@ -92,7 +87,7 @@ class Driver:
                 self._pool.shutdown(cancel_futures=True)
             self._threads, self._pool = threads, ThreadPoolExecutor(threads, OWN_THREADS) if threads else None
 
-    def add(self, run: Run) -> None:
+    def add(self, run: PlannedRun) -> None:
         if not self.streams:
             self.loaded.watch.begin_run(run.job.data)
         self.streams.append(_Stream(run, self._pool))
@@ -131,54 +126,35 @@ class Driver:
 
     def _initialise(self, stream: _Stream) -> Reply:
         assert isinstance(stream.request, Init)
-        tracker = self.tracker
-        if hasattr(tracker, "pixel_base"):
-            tracker.pixel_base = stream.job.rules.pixel_base
-        region = first_region(stream.request.region, tracker)
-        method = tracker.start if self.is_batch_tracker else tracker.init
-        stream.state, seconds = self._call([stream], method, stream.image, region)
-        return Reply(Answer(region, seconds), {}, stream.decoding_seconds)
+        if hasattr(self.loaded.tracker, "pixel_base"):
+            self.loaded.tracker.pixel_base = stream.job.rules.pixel_base
+        self._calls = Calls(self.loaded.tracker, self._timed)
+        stream.state, region = self._calls.start(*self._show([stream]), stream.request.region)
+        return Reply(Answer(region, self._seconds), {}, stream.decoding_seconds)
 
     def _update(self, streams: list[_Stream]) -> list[Reply]:
-        if self.is_batch_tracker:
-            states, images = [stream.state for stream in streams], [stream.image for stream in streams]
-            outputs, seconds = self._call(streams, self.tracker.step, states, images)
-            if len(outputs) != len(streams):
-                raise ValueError(f"step gave {len(outputs)} answers for {len(streams)} states.")
-        else:
-            output, seconds = self._call(streams, self.tracker.update, streams[0].image)
-            outputs = [output]
+        predictions = self._calls.step([stream.state for stream in streams], self._show(streams))
         self.calls_by_width[len(streams)] += 1
-        is_warm_up = self.calls_by_width[len(streams)] <= WARM_UP_CALLS
-        replies = []
-        for stream, output in zip(streams, outputs, strict=True):
-            region, values = (output.region, dict(output.values)) if isinstance(output, Prediction) else (output, {})
-            answer = Answer(as_region(region), seconds / len(streams))
-            replies.append(Reply(answer, values, stream.decoding_seconds, is_warm_up))
-        return replies
+        is_warm_up, seconds = self.calls_by_width[len(streams)] <= WARM_UP_CALLS, self._seconds / len(streams)
+        return [
+            Reply(Answer(prediction.region, seconds), prediction.values, stream.decoding_seconds, is_warm_up)
+            for stream, prediction in zip(streams, predictions, strict=True)
+        ]
 
-    def _call(self, streams: Iterable[_Stream], method: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-        first, *others = streams
-        watch, tally = self.loaded.watch, self.tally
-        if getattr(self.tracker, "needs_paths", False):
-            watch.frame = self.tracker.frame_path = None if others else first.frame_path()
-        tally[IN_CALL] = 1 + len(others)
-        with watch:
+    def _show(self, streams: list[_Stream]) -> list[Shown]:
+        self._width = len(streams)
+        self.loaded.watch.frame = path = streams[0].frame_path() if self._calls.needs_paths else None
+        return [Shown(stream.image, path) for stream in streams]
+
+    def _timed(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        self.tally[IN_CALL] = self._width
+        with self.loaded.watch:
             began = time.perf_counter()
             result = method(*arguments)
-            seconds = time.perf_counter() - began
-        tally[SERVED] += tally[IN_CALL]
-        tally[IN_CALL] = 0
-        return result, seconds
-
-
-def first_region(region: Region, tracker: Any) -> Region:
-    if isinstance(tracker, Got10kTracker):
-        return tracker.first_box(region)
-    wanted = getattr(tracker, "first_region", "area")
-    if wanted == "polygon":
-        return Polygon(region.points)
-    return region.enclosing_box() if wanted == "enclosing" else region.area_preserving_box()
+            self._seconds = time.perf_counter() - began
+        self.tally[SERVED] += self._width
+        self.tally[IN_CALL] = 0
+        return result
 
 
 def _check_size(stream: _Stream) -> None:

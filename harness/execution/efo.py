@@ -13,8 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import files
-from harness.execution import machine
+from harness import files, machine
 
 
 @functools.cache

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+import logging
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from harness.errors import HarnessError
-from harness.results.identity import differences
+from harness.trackers.identity import differences
 
 if TYPE_CHECKING:
-    from harness.execution.evidence.reads import Reads, Surroundings
     from harness.execution.job import Job
-    from harness.execution.spec import TrackerSpec
-    from harness.results.evidence import Step
-    from harness.results.identity import Identity
-    from harness.results.trajectory import Trajectory
+    from harness.trackers.identity import Identity
+    from harness.trackers.inputs.reads import Reads, Surroundings
+    from harness.trackers.spec import TrackerSpec
+    from harness.workspace.evidence import Step
+    from harness.workspace.trajectory import Trajectory
+
+log = logging.getLogger(__name__)
 
 FRAME_TIMEOUT = 600.0
 LOAD_TIMEOUT = 3600.0
 
 
 @dataclass(frozen=True)
-class Order:
+class Setup:
     """Which tracker to run, and how."""
 
     spec: TrackerSpec
@@ -35,7 +39,7 @@ class Order:
     timeout: float = FRAME_TIMEOUT
     load_timeout: float = LOAD_TIMEOUT
     cluster: str | None = None
-    reloads: Profile | None = None
+    reloads: TrackerFacts | None = None
     """For a tracker that is loaded in a new process for each run: what it must then be."""
 
     @property
@@ -44,7 +48,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Profile:
+class TrackerFacts:
     """What is known of a tracker once it is loaded."""
 
     identity: Identity
@@ -61,7 +65,7 @@ class Profile:
     is_copied: bool = False
     """Its runs start from copies, which leave out whatever compiled code and libraries remember."""
 
-    def check_same(self, other: Profile) -> None:
+    def check_same(self, other: TrackerFacts) -> None:
         """Results of two workers belong together only if both loaded the same tracker."""
         if changed := differences(self.identity.stored(), other.identity.stored()):
             raise HarnessError(f"Two workers loaded different trackers, in {', '.join(changed)}. Run again.")
@@ -93,6 +97,18 @@ class Progress(NamedTuple):
     """How much of the unfinished jobs is done, in frames of their sequences."""
 
 
+class FailedBatch(NamedTuple):
+    """There is no telling which of these jobs was at fault."""
+
+    jobs: list[Job]
+    error: str
+
+
+def failure(jobs: list[Job], error: str, output: str) -> Outcome | FailedBatch:
+    """Of the jobs that were under way together."""
+    return Outcome(jobs[0].name, error=error, output=output) if len(jobs) == 1 else FailedBatch(jobs, error)
+
+
 class LoadFailure(HarnessError):
     """The tracker raised, crashed or hung while loading."""
 
@@ -104,19 +120,33 @@ class LoadFailure(HarnessError):
 class Executor(ABC):
     """Building one may start to load the tracker, and must not wait for it."""
 
-    def __init__(self, order: Order) -> None:
-        self.order = order
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
 
     @abstractmethod
-    def profile(self) -> Profile:
+    def facts(self) -> TrackerFacts:
         """Wait until the tracker has been loaded once. Raise `HarnessError` if it cannot be."""
 
-    @abstractmethod
     def run(self, jobs: Iterator[Job], count: int) -> Iterator[Outcome | Progress]:
         """Yield one `Outcome` for each of the jobs, taking them only as they can be started.
 
         There are at most `count`. A failure of the tracker is an outcome and not an exception.
         """
+        rounds, earlier, frames = deque([(jobs, count)]), 0, 0
+        while rounds:
+            for event in self.attempt(*rounds.popleft()):
+                if isinstance(event, FailedBatch):
+                    log.warning("A batch failed (%s). Its sequences will run again, one at a time.", event.error)
+                    rounds += [(iter([job]), 1) for job in event.jobs]
+                elif isinstance(event, Progress):
+                    yield Progress(frames := earlier + event.frames, event.underway)
+                else:
+                    yield event
+            earlier = frames
+
+    @abstractmethod
+    def attempt(self, jobs: Iterator[Job], count: int) -> Iterator[Outcome | Progress | FailedBatch]:
+        """As `run`, but gives up the jobs of a batch that fails."""
 
     def renew(self) -> None:  # noqa: B027
         """If it can be done, let the next job be the first of a process that has loaded the tracker anew."""
@@ -130,8 +160,3 @@ class Executor(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def one_line(error: BaseException) -> str:
-    text = str(error).strip().partition("\n")[0][:300]
-    return text if isinstance(error, HarnessError) else f"{type(error).__name__}: {text}".removesuffix(": ")

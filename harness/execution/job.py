@@ -1,23 +1,22 @@
 """A job: all the runs of one tracker through one sequence."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from harness.datasets.benchmark import Rules
-from harness.datasets.frames import Frames
 from harness.datasets.sequence import Sequence
-from harness.execution.columns import DECODING_COLUMN, UNIT_COLUMN
-from harness.execution.seeding import seed_everything
 from harness.geometry.overlap import overlap
 from harness.geometry.regions import Regions
 from harness.geometry.shapes import region_from_numbers
+from harness.media.frames import Frames
 from harness.protocols.protocol import Answer, Init, Protocol, Start, Steps, Update
-from harness.results.evidence import Step
-from harness.results.trajectory import Trajectory
+from harness.trackers.seeding import seed_everything
+from harness.workspace.evidence import Step
+from harness.workspace.trajectory import DECODING_COLUMN, UNIT_COLUMN, Trajectory
 
 AGREEING_RUNS = 3
 OPENING_CALLS = 10
@@ -25,7 +24,7 @@ OPENING_CALLS = 10
 
 class Reply(NamedTuple):
     answer: Answer
-    values: dict[str, float]
+    values: Mapping[str, float]
     decoding_seconds: float
     is_warm_up: bool = False
 
@@ -63,15 +62,15 @@ class Job:
             starts = starts * (self.repetitions or (1 if deterministic else self.protocol.max_repetitions))
         return starts[: self.most_runs if self.replay is None else 1]
 
-    def runs(self, starts: list[Start], done: list[Trajectory]) -> Iterator["Run"]:
+    def runs(self, starts: list[Start], done: list[Trajectory]) -> Iterator["PlannedRun"]:
         """The taker adds each run's trajectory to `done` before it takes the next."""
         for number, start in enumerate(starts, 1):
-            yield Run(self, start, start.key or f"{number:03d}")
+            yield PlannedRun(self, start, start.key or f"{number:03d}")
             if number == AGREEING_RUNS and not (start.key or self.repetitions) and _agree(done):
                 return
 
 
-class Run(NamedTuple):
+class PlannedRun(NamedTuple):
     job: Job
     start: Start
     key: str

@@ -10,13 +10,13 @@ from harness.datasets.dataset import Dataset, open_dataset
 from harness.digests import text_digest
 from harness.errors import HarnessError, UsageError
 from harness.execution.evidence.openings import machine_of
-from harness.execution.executor import Order, Outcome, Profile
+from harness.execution.executor import Outcome, Setup, TrackerFacts
 from harness.execution.job import Job
 from harness.protocols.protocol import Protocol
-from harness.results.evidence import Evidence
-from harness.results.identity import Task
-from harness.results.manifest import COPY_KEY, Manifest
-from harness.results.result_set import ResultSet
+from harness.trackers.identity import Task
+from harness.workspace.evidence import RunEvidence
+from harness.workspace.manifest import COPY_KEY, Manifest
+from harness.workspace.result_set import ResultSet
 
 KEPT_JOBS = 256
 """Any more are read again when their turn comes, so that memory does not grow with the dataset."""
@@ -78,15 +78,15 @@ class Plan:
     def _present(self) -> set[str]:
         return set(self.dataset.names)
 
-    def evidence(self, job: Job, outcome: Outcome, is_batched: bool) -> Evidence:
+    def evidence(self, job: Job, outcome: Outcome, is_batched: bool) -> RunEvidence:
         frames = outcome.frames
         if not any(frames):  # a replay's
             with suppress(HarnessError, OSError):
                 frames = FramesDigest.of(job.frames, range(len(job.sequence)))
         machine = machine_of(outcome.provenance, is_batched)
-        return Evidence(job.name, outcome.opening, outcome.reads, self._annotations(job.name), frames, machine)
+        return RunEvidence(job.name, outcome.opening, outcome.reads, self._annotations(job.name), frames, machine)
 
-    def data_difference(self, evidence: Evidence, results: ResultSet | None = None) -> str | None:
+    def data_difference(self, evidence: RunEvidence, results: ResultSet | None = None) -> str | None:
         """Which part of a sequence is not as it was, in this copy or in the set's record of it."""
         name = evidence.sequence
         digests = {evidence.annotations, self._annotations(name)}
@@ -105,7 +105,7 @@ class Plan:
             self._digests[name] = text_digest(self.job(name).sequence.to_json())
         return self._digests[name]
 
-    def job_in(self, stored: Manifest, evidence: Evidence) -> Job | None:
+    def job_in(self, stored: Manifest, evidence: RunEvidence) -> Job | None:
         """From the copy of a benchmark that a set was last run on, for a copy that holds other sequences."""
         with suppress(HarnessError):
             plan = replace(self, dataset=open_dataset(stored.dataset, stored.data), lengths={}, _digests={})
@@ -113,20 +113,20 @@ class Plan:
                 return plan.job(evidence.sequence)
         return None
 
-    def manifest(self, label: str, profile: Profile, order: Order) -> Manifest:
+    def manifest(self, label: str, facts: TrackerFacts, setup: Setup) -> Manifest:
         protocol, rules = self.protocol, asdict(self.dataset.benchmark.rules)
-        by_rule = 1 if profile.deterministic or protocol.max_repetitions == 1 else f"up to {protocol.max_repetitions}"
-        hardware = {key: profile.provenance.get(key) for key in ("cpu", "gpu", "threads")}
+        by_rule = 1 if facts.deterministic or protocol.max_repetitions == 1 else f"up to {protocol.max_repetitions}"
+        hardware = {key: facts.provenance.get(key) for key in ("cpu", "gpu", "threads")}
         # Workers slow one another down, so their number decides the boxes too.
-        hardware["workers"] = "a cluster's" if order.cluster else order.workers or 1
+        hardware["workers"] = "a cluster's" if setup.cluster else setup.workers or 1
         del rules["eao_interval"]
         task = Task(
             self.seed, self.repetitions or by_rule, protocol.settings(), rules, hardware if protocol.is_timed else None
         )
         key = copy_key(self.dataset)
         return Manifest.of(
-            label, self.dataset, protocol, identity=replace(profile.identity, task=task).stored(),
-            max_frames=self.max_frames, batched=profile.batch_size > 1, inputs=profile.reads,
+            label, self.dataset, protocol, identity=replace(facts.identity, task=task).stored(),
+            max_frames=self.max_frames, batched=facts.batch_size > 1, inputs=facts.reads,
             requested=sorted([*self.lengths, *self.problems]), provenance={COPY_KEY: key} if key else {},
         )  # fmt: skip
 

@@ -1,12 +1,12 @@
 """One progress display: a bar on a terminal or in a notebook, else a plain line now and then."""
 
 import logging
-import sys
 import time
+from contextlib import ExitStack
 from datetime import timedelta
-from typing import Any
 
 from harness.execution.executor import Progress
+from harness.progress_bar import can_show_bar, progress_bar
 
 log = logging.getLogger(__name__)
 
@@ -14,35 +14,16 @@ LINE_SECONDS = 10.0
 BAR_SECONDS = 0.1
 
 
-class ProgressDisplay:
+class ProgressDisplay(ExitStack):
     def __init__(self, label: str, lengths: dict[str, int], allows_bar: bool) -> None:
+        super().__init__()
         self._label, self._lengths, self._total = label, lengths, sum(lengths.values())
         self._sequences_done = self._frames_done = 0
         self._progress = Progress(0, 0)
         self._began = self._last_shown = time.monotonic()
-        self._bar: Any = None
         is_silenced = logging.getLogger("harness.execution").level > logging.INFO
-        if allows_bar and not is_silenced and (sys.stderr.isatty() or "ipykernel" in sys.modules):
-            from rich import console, progress
-
-            text = progress.TextColumn("{task.description}", markup=False)
-            self._bar = progress.Progress(
-                progress.BarColumn(20),
-                text,
-                console=console.Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-            )
-            self._task = self._bar.add_task(label, total=self._total)
-
-    def __enter__(self) -> "ProgressDisplay":
-        if self._bar:
-            self._bar.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if self._bar:
-            self._bar.stop()
+        has_bar = allows_bar and not is_silenced and can_show_bar()
+        self._bar = self.enter_context(progress_bar(label, self._total)) if has_bar else None
 
     def finish(self, sequence: str) -> None:
         self._sequences_done += 1
@@ -54,11 +35,11 @@ class ProgressDisplay:
             return
         self._last_shown, done = now, min(self._frames_done + progress.underway, self._total)
         left = timedelta(seconds=round((now - self._began) * (self._total - done) / done)) if done else "?"
-        line = f"{self._label}: {self._sequences_done} of {len(self._lengths)} sequences, {self._rate}, {left} left"
+        line = f"{self._label}: {self._sequences_done} of {len(self._lengths)} sequences, {self._rate}"
         if self._bar:
-            self._bar.update(self._task, completed=done, description=line)
+            self._bar(done, line)
         else:
-            log.info("%s", line)
+            log.info("%s, %s left", line, left)
 
     @property
     def _rate(self) -> str:

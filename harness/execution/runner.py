@@ -6,17 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from harness.datasets.contents import CHANGED, FramesDigest
-from harness.datasets.frames import Marks
 from harness.digests import STAMP_BYTES, file_clock
 from harness.errors import HarnessError
-from harness.execution.columns import DECODING_COLUMN
 from harness.execution.driver import SERVED, Driver, Ending
-from harness.execution.evidence.reads import UNSTEADY, Reads, is_hint, merge
-from harness.execution.executor import Outcome, Profile, Progress
-from harness.execution.fresh.forking_driver import ForkingDriver
+from harness.execution.executor import Outcome, Progress, TrackerFacts
 from harness.execution.job import Job
-from harness.results.evidence import Step
-from harness.results.trajectory import Trajectory
+from harness.execution.workers.forking_driver import ForkingDriver
+from harness.media.frames import Marks
+from harness.trackers.inputs.reads import UNSTEADY, Reads, is_hint, merge
+from harness.workspace.evidence import Step
+from harness.workspace.trajectory import DECODING_COLUMN, Trajectory
 
 
 class _Underway:
@@ -56,11 +55,11 @@ class _Underway:
 class Runner:
     """Takes jobs from `waiting` as it has room."""
 
-    def __init__(self, driver: Driver | ForkingDriver, profile: Profile) -> None:
-        self.driver, self.width = driver, profile.batch_size
+    def __init__(self, driver: Driver | ForkingDriver, facts: TrackerFacts) -> None:
+        self.driver, self.width = driver, facts.batch_size
         self.waiting: deque[Job] = deque()
         self.underway: dict[str, _Underway] = {}
-        self._deterministic = profile.deterministic
+        self._deterministic = facts.deterministic
         self._frames_of_ended_jobs = 0
 
     @property

@@ -10,17 +10,17 @@ import numpy as np
 from harness import files
 from harness.errors import HarnessError
 from harness.execution import efo
-from harness.execution.columns import UNIT_COLUMN
 from harness.execution.evidence.continuation import OpenSet, open_set
-from harness.execution.evidence.reads import is_hint, merge
 from harness.execution.evidence.replay import Replayer, ReplayFailure
-from harness.execution.executor import Executor, LoadFailure, Order, Outcome, Progress
+from harness.execution.executor import Executor, LoadFailure, Outcome, Progress, Setup
 from harness.execution.job import Job
 from harness.execution.plan import Plan
 from harness.execution.progress import ProgressDisplay
-from harness.results.result_set import ResultSet
-from harness.results.workspace import Workspace
+from harness.trackers.inputs.reads import is_hint, merge
 from harness.wording import listed
+from harness.workspace.result_set import ResultSet
+from harness.workspace.store import Workspace
+from harness.workspace.trajectory import UNIT_COLUMN
 
 log = logging.getLogger(__name__)
 
@@ -39,16 +39,16 @@ class Session:
     _has_doubt: bool = False
     """A hint has changed during the run."""
 
-    def run(self, executor: Executor, start: Callable[[Order], Executor], names: list[str]) -> ResultSet:
+    def run(self, executor: Executor, start: Callable[[Setup], Executor], names: list[str]) -> ResultSet:
         """`start` makes another executor, if one is needed. Whichever is the last is closed."""
         replayer, load_log = None, self.workspace.load_log_file(self.label)
         try:
             replayer = Replayer(self.label, self.plan, executor, start)
             load_log.unlink(missing_ok=True)
-            identity, gpu = replayer.profile.identity, replayer.profile.provenance.get("gpu")
+            identity, gpu = replayer.facts.identity, replayer.facts.provenance.get("gpu")
             if identity.precision or identity.device != "cpu":
                 log.info("%s: on %s.", self.label, ", ".join(filter(None, [identity.device, gpu, identity.precision])))
-            manifest = self.plan.manifest(self.label, replayer.profile, executor.order)
+            manifest = self.plan.manifest(self.label, replayer.facts, executor.setup)
             opened = open_set(self.workspace, manifest, replayer, names, self.force)
             self._fill(opened, replayer, names)
             return opened.results
@@ -67,7 +67,7 @@ class Session:
             return
         if len(missing) < len(names):
             log.info("%s: %d of %d sequences are already done.", self.label, len(names) - len(missing), len(names))
-        if not opened.is_new and (opened.probe is None or replayer.profile.is_copied):
+        if not opened.is_new and (opened.probe is None or replayer.facts.is_copied):
             probe = replayer.probe(missing)
             if probe and opened.probe is None:
                 results.save_probe(probe)
@@ -85,7 +85,7 @@ class Session:
         lengths = {name: self.plan.lengths[name] for name in names if name not in self.failed}
         executor = replayer.executor
         # A bar would draw over a debugger's prompt.
-        with ProgressDisplay(self.label, lengths, allows_bar=executor.order.workers != 0) as display:
+        with ProgressDisplay(self.label, lengths, allows_bar=executor.setup.workers != 0) as display:
             for event in executor.run(self._jobs(list(lengths), opened.results), len(lengths)) if lengths else ():
                 if isinstance(event, Progress):
                     display.show(event)
@@ -97,17 +97,17 @@ class Session:
 
     def _confirm(self, opened: OpenSet, replayer: Replayer) -> None:
         """The tracker must end as it began, or something that nobody saw has changed it on the way."""
-        if not (self._added and opened.probe and opened.reference) or replayer.profile.identity.weights:
+        if not (self._added and opened.probe and opened.reference) or replayer.facts.identity.weights:
             return
         results, probe, (job, evidence) = opened.results, opened.probe, opened.reference
-        if replayer.profile.identity.device != "cpu":  # each GPU's library chooses its own kernels
+        if replayer.facts.identity.device != "cpu":  # each GPU's library chooses its own kernels
             evidence = replace(evidence, machine="")
         if self._has_doubt:
             replayer.executor.renew()
         try:
             if not replayer.difference(job, evidence, probe):
                 return
-            may_remember = replayer.profile.is_copied and not replayer.executor.order.reloads
+            may_remember = replayer.facts.is_copied and not replayer.executor.setup.reloads
             if may_remember and replayer.isolate() and not replayer.difference(job, evidence, probe):
                 replayer.say_isolated()
                 results.withdraw(added := self._added.copy())
@@ -151,7 +151,7 @@ class Session:
             run.values[UNIT_COLUMN] = np.full(len(run.regions), np.nan)
             run.values[UNIT_COLUMN][0] = outcome.efo_unit or efo.unit()
         own_reads = dict(outcome.reads.items() - results.manifest.inputs.items())
-        evidence = self.plan.evidence(job, replace(outcome, reads=own_reads), replayer.profile.batch_size > 1)
+        evidence = self.plan.evidence(job, replace(outcome, reads=own_reads), replayer.facts.batch_size > 1)
         results.add(job.sequence, outcome.runs, evidence)
         self._added.append(name)
         if outcome.output:

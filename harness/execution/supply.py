@@ -5,8 +5,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from harness.datasets.frames import Frames, Marks
 from harness.errors import HarnessError
+from harness.media.frames import Frames, Marks
 
 AHEAD_BYTES = 512 << 20
 """What all of a worker's streams together may hold, unless that is less than two frames each."""

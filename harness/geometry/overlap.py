@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.geometry import pixels
 from harness.geometry.exact import Size, exact_overlap
 from harness.geometry.regions import Regions
+from harness.geometry.vot import pixels
 
 
 @dataclass(frozen=True)

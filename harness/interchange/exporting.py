@@ -11,10 +11,10 @@ from harness.errors import HarnessError, UsageError, unknown
 from harness.execution.evidence.versions import version_differences
 from harness.interchange.placing import place_archive, place_folder
 from harness.interchange.writers import FORMATS, Format, identifier, write_vot_manifest
-from harness.results.result_set import ResultSet
-from harness.results.workspace import Workspace
 from harness.scoring.alignment import align
 from harness.wording import listed
+from harness.workspace.result_set import ResultSet
+from harness.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
 

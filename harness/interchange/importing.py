@@ -10,22 +10,22 @@ from pathlib import Path
 
 from harness import registry
 from harness.arguments import check_label, one_or_many, sequence_names
-from harness.datasets.archives import unpack
 from harness.datasets.dataset import Dataset, match_names
-from harness.datasets.folders import entries, subfolders
+from harness.datasets.download.archives import unpack
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError, unknown
 from harness.files import read_text
+from harness.folders import entries, subfolders
+from harness.foreign.finder import MAX_DEPTH
+from harness.foreign.first_rows import in_the_truths_numbering
+from harness.foreign.results import ForeignResults, find_trackers
 from harness.protocols.protocol import Protocol
-from harness.results.dataset_copies import find_dataset
-from harness.results.finder import MAX_DEPTH
-from harness.results.first_rows import in_the_truths_numbering
-from harness.results.foreign import ForeignResults, find_trackers
-from harness.results.manifest import Manifest
-from harness.results.result_set import Finished, ResultSet
-from harness.results.trajectory import remarks_in_words
-from harness.results.workspace import Workspace
 from harness.scoring.alignment import align
+from harness.workspace.dataset_copies import find_dataset
+from harness.workspace.manifest import Manifest
+from harness.workspace.result_set import Finished, ResultSet
+from harness.workspace.store import Workspace
+from harness.workspace.trajectory import remarks_in_words
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness import written
-from harness.datasets.folders import is_litter
 from harness.errors import UsageError
+from harness.folders import is_litter
 
 
 def place_archive(archive: Path, target: Path, force: bool) -> None:

@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from harness import registry
-from harness.datasets.region_files import format_regions
+from harness.foreign.otb_format import write_mat
+from harness.foreign.results import skipped_rows
+from harness.formats.strict import format_regions
 from harness.geometry.regions import Code, Regions
 from harness.metrics.evidence import Run
 from harness.protocols.robustness import DISTURBANCES
-from harness.results.foreign import skipped_rows
-from harness.results.manifest import Manifest
-from harness.results.otb_format import write_mat
-from harness.results.vot_format import write_runs
 from harness.version import VERSION
+from harness.workspace.manifest import Manifest
+from harness.workspace.run_files import write_runs
 
 ONE_PASS = ("ope", "unsupervised")
 GOT10K_RUNS = 3

@@ -10,7 +10,7 @@ from harness.datasets.sequence import Sequence
 from harness.geometry.overlap import OVERLAP_RULES, overlap
 from harness.geometry.regions import Regions
 from harness.metrics.one_pass_frames import FrameErrors, frame_errors
-from harness.results.trajectory import Trajectory
+from harness.workspace.trajectory import Trajectory
 
 
 @dataclass(frozen=True, eq=False)

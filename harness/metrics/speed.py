@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from harness.execution.columns import DECODING_COLUMN, UNIT_COLUMN
 from harness.geometry.regions import Code
 from harness.metrics.evidence import Evidence, Run
 from harness.metrics.metric import Metric
+from harness.workspace.trajectory import DECODING_COLUMN, UNIT_COLUMN
 
 Times = Callable[[Run], np.ndarray | None]
 """The seconds on each row, where a run has them. Those that are not above 0 do not count."""

@@ -7,10 +7,10 @@ import numpy as np
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
-from harness.geometry.contact import clearly_overlap
 from harness.geometry.overlap import overlap
 from harness.geometry.regions import Code, Regions
 from harness.geometry.shapes import Region
+from harness.geometry.vot.contact import clearly_overlap
 from harness.protocols.protocol import Answer, Init, Protocol, Start, Steps, Update
 
 RESTART_DELAY = 5

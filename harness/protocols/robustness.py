@@ -6,8 +6,8 @@ import numpy as np
 
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
-from harness.geometry.pixels import round_half_away
 from harness.geometry.shapes import Box
+from harness.geometry.vot.pixels import round_half_away
 from harness.protocols.one_pass import OnePass
 from harness.protocols.protocol import Start
 

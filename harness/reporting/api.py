@@ -7,12 +7,12 @@ from typing import Any
 
 from harness.errors import HarnessError, unknown
 from harness.reporting.json_rows import json_rows
-from harness.results.workspace import Workspace
 from harness.scoring.board import boards
 from harness.scoring.entry import Entry
 from harness.scoring.gate import Limits, breaches, parse_limits
 from harness.scoring.gather import Omissions, describe, gather
 from harness.scoring.score import Score
+from harness.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ def report(
                 log.warning("%s: %s", score.entry.tracker, caution)
     else:
         from harness.reporting.folder import write_report
-        from harness.reporting.terminal import print_boards
+        from harness.reporting.tables.terminal import print_boards
 
         print_boards(ranked)
         log.info("Wrote %s", write_report(ranked, store, _failures(scores, omissions) + omissions.empty, pictures))

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from harness.reporting.charts import charts
+from harness.reporting.figures.charts import charts
+from harness.reporting.figures.parallel import draw_all
 from harness.reporting.json_rows import json_rows
 from harness.reporting.ledger import replace_contents
-from harness.reporting.page import Figure, Section, page
-from harness.reporting.studio import draw_all
+from harness.reporting.page.html import Figure, Section, page
 from harness.reporting.styles import tracker_styles
-from harness.reporting.table_formats import FORMATS
-from harness.reporting.tables import tables
-from harness.results.workspace import Workspace
+from harness.reporting.tables.content import tables
+from harness.reporting.tables.formats import FORMATS
 from harness.scoring.board import Board
+from harness.workspace.store import Workspace
 
 
 def write_report(boards: list[Board], workspace: Workspace, omissions: list[str], with_pictures: bool) -> Path:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from harness import files
-from harness.results.workspace import Workspace
+from harness.workspace.store import Workspace
 
 # The first five are Okabe and Ito's, which colour-blind readers can tell apart.
 _COLOURS = "#d55e00 #0072b2 #009e73 #cc79a7 #e69f00 #5d3a9b #56b4e9 #8c510a #9aaa1f #b2103c".split()  # noqa: SIM905

@@ -14,7 +14,7 @@ from harness.protocols.multistart import ANCHOR_DIGITS
 from harness.protocols.protocol import Protocol, Start
 from harness.protocols.reset import RESTART_DELAY
 from harness.protocols.robustness import DISTURBANCES
-from harness.results.trajectory import Trajectory
+from harness.workspace.trajectory import Trajectory
 
 
 def align(sequence: Sequence, trajectories: list[Trajectory], protocol: Protocol, rules: Rules) -> list[Run]:

@@ -9,10 +9,10 @@ from pathlib import Path
 from harness.datasets.dataset import open_dataset
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError
-from harness.results.trajectory import Trajectory
 from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
 from harness.wording import listed
+from harness.workspace.trajectory import Trajectory
 
 _AS_STORED = "Scored against the annotations of the run"
 

@@ -7,7 +7,7 @@ from typing import Any
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.protocols.protocol import Protocol
-from harness.results.trajectory import Trajectory
+from harness.workspace.trajectory import Trajectory
 
 
 @dataclass(frozen=True)

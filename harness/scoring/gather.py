@@ -15,17 +15,17 @@ from harness.datasets.contents import copy_key
 from harness.datasets.dataset import Dataset, match_names, open_dataset
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError, unknown
+from harness.foreign.first_rows import in_the_truths_numbering
+from harness.foreign.results import find_trackers
 from harness.geometry.overlap import OVERLAP_RULES
 from harness.protocols.protocol import Protocol
-from harness.results.dataset_copies import find_dataset
-from harness.results.first_rows import in_the_truths_numbering
-from harness.results.foreign import find_trackers
-from harness.results.result_set import ResultSet
-from harness.results.trajectory import Trajectory
-from harness.results.workspace import Workspace
 from harness.scoring.corrections import CurrentAnnotations
 from harness.scoring.entry import Entry
 from harness.wording import listed
+from harness.workspace.dataset_copies import find_dataset
+from harness.workspace.result_set import ResultSet
+from harness.workspace.store import Workspace
+from harness.workspace.trajectory import Trajectory
 
 log = logging.getLogger(__name__)
 

@@ -13,13 +13,13 @@ from harness.errors import HarnessError
 from harness.metrics.eao import typical_lengths
 from harness.metrics.evidence import Evidence
 from harness.metrics.metric import Metric
-from harness.results.trajectory import remarks_in_words
 from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
 from harness.scoring.measurement import SPEEDS, Measurement, Values, number, values_of
 from harness.scoring.statistics import interval
 from harness.scoring.subsets import Subset, by_attribute, by_tag
 from harness.wording import counted, listed, span
+from harness.workspace.trajectory import remarks_in_words
 
 _typical_lengths = lru_cache(maxsize=8)(typical_lengths)  # trackers mostly share their sequences
 

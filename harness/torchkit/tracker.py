@@ -9,7 +9,7 @@ from harness.torchkit import int8
 from harness.torchkit.crops import Cropper
 from harness.torchkit.device import choose_device, choose_precision
 from harness.torchkit.stepper import Compute, Stepper
-from harness.tracker import BatchTracker, State
+from harness.trackers.interface import BatchTracker, State
 
 GPU_BATCH_SIZE = 32
 

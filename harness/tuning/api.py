@@ -14,18 +14,17 @@ import filelock
 from harness import registry
 from harness.arguments import one_or_many, sequence_names
 from harness.errors import HarnessError, UsageError, unknown
-from harness.execution.api import TrackerLike
-from harness.execution.direct import contained
-from harness.execution.fresh.imports import fresh_imports
-from harness.execution.spec import TrackerSpec
 from harness.metrics.metric import Metric
-from harness.results.dataset_copies import find_dataset
-from harness.results.workspace import Workspace
 from harness.scoring.board import boards
 from harness.scoring.score import Score
 from harness.scoring.statistics import paired_p
+from harness.trackers.direct import contained
+from harness.trackers.spec import TrackerLike, TrackerSpec
+from harness.trackers.state.imports import fresh_imports
 from harness.tuning.bench import Bench
 from harness.tuning.split import split
+from harness.workspace.dataset_copies import find_dataset
+from harness.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
 

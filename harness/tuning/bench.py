@@ -7,12 +7,12 @@ from typing import Any
 
 from harness.errors import HarnessError
 from harness.execution.api import run
-from harness.execution.evidence.reads import is_hint
-from harness.execution.spec import TrackerSpec
-from harness.results.result_set import ResultSet
-from harness.results.workspace import Workspace
 from harness.scoring.gather import gather
 from harness.scoring.score import Score
+from harness.trackers.inputs.reads import is_hint
+from harness.trackers.spec import TrackerSpec
+from harness.workspace.result_set import ResultSet
+from harness.workspace.store import Workspace
 
 
 class Changed(HarnessError):

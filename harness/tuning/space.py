@@ -8,7 +8,7 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 
 from harness import files
 from harness.errors import UsageError, unknown
-from harness.parameters import Parameter, Range, format_value
+from harness.trackers.parameters import Parameter, Range, format_value
 
 Distribution = CategoricalDistribution | FloatDistribution | IntDistribution
 Space = dict[str, Distribution]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 
 from harness.datasets.dataset import Dataset
-from harness.datasets.frames import ImageFiles
 from harness.errors import UsageError
+from harness.media.frames import ImageFiles
 
 HELD_OUT_SHARE = 1 / 3
 

@@ -17,9 +17,9 @@ from optuna.trial import FrozenTrial, TrialState
 from harness import files
 from harness.errors import HarnessError
 from harness.metrics.metric import Metric
-from harness.results.manifest import FORMAT_VERSION, read_versioned
 from harness.tuning.bench import Bench, Changed
 from harness.tuning.space import Distribution, Space
+from harness.workspace.manifest import FORMAT_VERSION, read_versioned
 
 log = logging.getLogger(__name__)
 UNSTOPPED_TRIALS = 4

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harness import written
-from harness.datasets.frames import Frames
-from harness.datasets.video import VideoFrames
 from harness.errors import UsageError
-from harness.results.workspace import Workspace
+from harness.media.frames import Frames
+from harness.media.video_frames import VideoFrames
+from harness.workspace.store import Workspace
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
 

@@ -10,16 +10,16 @@ from harness import written
 from harness.arguments import sequence_names
 from harness.datasets.dataset import Dataset, match_names
 from harness.errors import UsageError
+from harness.media.encoding import VIDEO_SUFFIXES, write_video
 from harness.progress_bar import with_progress
 from harness.reporting.styles import Style, tracker_styles
-from harness.results.dataset_copies import find_dataset
-from harness.results.workspace import Workspace
 from harness.scoring.entry import Entry
 from harness.scoring.gather import gather
 from harness.video import drawing
-from harness.video.encoding import VIDEO_SUFFIXES, write_video
 from harness.video.outputs import IMAGE_SUFFIXES, check_fps, check_output, check_suffix, default_path
 from harness.video.scene import Scene
+from harness.workspace.dataset_copies import find_dataset
+from harness.workspace.store import Workspace
 
 STRIP_SUFFIXES = (*IMAGE_SUFFIXES, ".pdf")
 STRIP_COLUMNS = 5

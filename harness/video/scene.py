@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.datasets.frames import Frames
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
 from harness.geometry.regions import Code
+from harness.media.frames import Frames
 from harness.metrics.evidence import Run
 from harness.reporting.styles import Style
 from harness.scoring.alignment import align

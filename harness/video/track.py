@@ -10,22 +10,22 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 from harness import written
-from harness.datasets.region_files import format_regions
-from harness.datasets.video import open_frames
 from harness.errors import UsageError
-from harness.execution.api import TrackerLike
-from harness.execution.direct import Step, follow, opened
-from harness.execution.seeding import seed_everything
-from harness.execution.spec import TrackerSpec
+from harness.formats.strict import format_regions
 from harness.geometry.overlap import overlap
 from harness.geometry.regions import Regions
 from harness.geometry.shapes import Region, as_region
+from harness.media.encoding import VIDEO_SUFFIXES, write_video
+from harness.media.pyav import import_av
+from harness.media.video_frames import open_frames
 from harness.progress_bar import with_progress
 from harness.reporting.styles import Style, tracker_styles
-from harness.results.workspace import Workspace
+from harness.trackers.direct import Step, follow, opened
+from harness.trackers.seeding import seed_everything
+from harness.trackers.spec import TrackerLike, TrackerSpec
 from harness.video import drawing
-from harness.video.encoding import VIDEO_SUFFIXES, write_video
 from harness.video.outputs import check_fps, check_output, check_suffix, default_path
+from harness.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,7 @@ def track(
 ) -> Tracked:
     """Do what `harness track` does. `box` is x, y, w, h or a polygon's corners, as numbers or as text."""
     check_fps(fps)
+    import_av()  # before any file is made
     source, spec, store = Path(video).expanduser().resolve(), TrackerSpec.of(tracker), Workspace(workspace)
     frames = open_frames(source)
     region = _first_region(box, frames.size())

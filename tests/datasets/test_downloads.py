@@ -13,7 +13,8 @@ from support.copies import command, frame_numbers, write, write_frames, write_ro
 
 import harness
 from harness import HarnessError, UsageError
-from harness.datasets import archives, downloads, transfer
+from harness.datasets.download import archives, transfer
+from harness.datasets.download import sequences as downloads
 
 DESCRIPTION = "/vot2016/main/description.json"
 
@@ -102,7 +103,7 @@ def test_a_run_fetches_just_what_it_needs_and_only_once(server, workspace):
 
 def test_the_mirror_may_be_a_workspace_setting(server, workspace, monkeypatch):
     # The host too is on loopback, so that a fault here cannot reach the public host.
-    monkeypatch.setattr("harness.datasets.sources.VotSource.host", "http://127.0.0.1:9/")
+    monkeypatch.setattr("harness.datasets.download.sites.VotSite.host", "http://127.0.0.1:9/")
     monkeypatch.delenv("HARNESS_MIRROR")
     write(workspace / "settings.json", json.dumps({"format": 1, "mirror": server.url + "/"}))
     server.entries[0]["annotations"]["url"] = "http://127.0.0.1:9/vot2016/main/bag.zip"

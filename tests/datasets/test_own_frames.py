@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 from support.copies import write, write_rows
 
 from harness import HarnessError, open_dataset
-from harness.datasets.frame_names import ordered_images
-from harness.datasets.video import open_frames
+from harness.formats.frame_names import ordered_images
+from harness.media.video_frames import open_frames
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (40, 80, 3), np.uint8)
 

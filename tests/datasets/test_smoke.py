@@ -3,7 +3,7 @@ import hashlib
 import numpy as np
 
 import harness
-from harness.datasets.smoke import JUMP_FRAME
+from harness.datasets.layouts.smoke import JUMP_FRAME
 
 
 def test_smoke_is_the_same_every_time():

@@ -11,9 +11,9 @@ import harness
 from harness import registry
 from harness.cli.main import main
 from harness.geometry.regions import Code
-from harness.results.manifest import Manifest
-from harness.results.trajectory import Trajectory
-from harness.results.workspace import Workspace
+from harness.workspace.manifest import Manifest
+from harness.workspace.store import Workspace
+from harness.workspace.trajectory import Trajectory
 
 TRUTH = (10.0, 10.0, 20.0, 20.0)
 AWKWARD_NAMES = ["<b>x</b>", "=1+1", "a_b&c%", "$x$", "</script>|[\\{"]

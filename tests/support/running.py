@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import psutil
 
-from harness.results.workspace import Workspace
+from harness.workspace.store import Workspace
 
 HEADER = "import os, random, signal, sys, time\nfrom pathlib import Path\nimport numpy as np\nimport harness\n"
 NOTE = """

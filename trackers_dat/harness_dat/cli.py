@@ -34,8 +34,8 @@ def _survey_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _survey(dataset: str, data: Path | None, workspace: Path | None, **arguments: Any) -> "Survey":
-    from harness.results.dataset_copies import find_dataset
-    from harness.results.workspace import Workspace
+    from harness.workspace.dataset_copies import find_dataset
+    from harness.workspace.store import Workspace
     from harness_dat.survey import survey
 
     names = sequence_names(arguments.pop("sequences"))

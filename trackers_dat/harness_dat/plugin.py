@@ -1,5 +1,7 @@
 """Registers the trackers and their command."""
 
+from pathlib import Path
+
 import harness
 from harness_dat.settings import DatSettings, HcfSettings, OnlineSettings
 
@@ -21,3 +23,9 @@ def harness_trackers() -> list[harness.TrackerInfo]:
 @harness.hookimpl
 def harness_commands() -> list[harness.Lazy]:
     return [harness.Lazy("dat", "Calibrate and analyse DAT's channels.", "harness_dat.cli:command")]
+
+
+@harness.hookimpl
+def harness_papers() -> list[harness.Paper]:
+    title = "Rethinking Convolutional Features in Correlation Filter Based Tracking"
+    return [harness.Paper(title, "‡", Path(__file__).with_name("paper.tsv"))]

@@ -14,9 +14,9 @@ from safetensors.torch import save_file
 from harness import Box, UsageError, open_dataset
 from harness.cli.main import main
 from harness.descriptions import resolve
-from harness.execution.spec import TrackerSpec
-from harness.parameters import resolve_values
 from harness.torchkit import int8
+from harness.trackers.parameters import resolve_values
+from harness.trackers.spec import TrackerSpec
 from harness_dat import survey
 from harness_dat.activations import spoz
 from harness_dat.architectures import DAT_LAYERS

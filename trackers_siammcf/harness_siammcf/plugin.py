@@ -1,5 +1,7 @@
 """Registers the trackers and their command."""
 
+from pathlib import Path
+
 import harness
 from harness_siammcf.settings import FastSettings, Settings
 
@@ -22,3 +24,9 @@ def harness_trackers() -> list[harness.TrackerInfo]:
 @harness.hookimpl
 def harness_commands() -> list[harness.Lazy]:
     return [harness.Lazy("siammcf", "Train SiamMCF's heads.", "harness_siammcf.cli:command")]
+
+
+@harness.hookimpl
+def harness_papers() -> list[harness.Paper]:
+    title = "Multiple Context Features in Siamese Networks for Visual Object Tracking"
+    return [harness.Paper(title, "†", Path(__file__).with_name("paper.tsv"))]

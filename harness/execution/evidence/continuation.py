@@ -6,15 +6,15 @@ from pathlib import Path
 
 from harness.digests import text_digest
 from harness.execution.evidence import openings
-from harness.execution.evidence.reads import ARRAYS_HINT, Reads, changes, is_hint, merge
 from harness.execution.evidence.replay import Replayer, ReplayFailure
 from harness.execution.job import Job
-from harness.results.evidence import Evidence, Probe
-from harness.results.identity import without_paths
-from harness.results.manifest import Manifest
-from harness.results.result_set import ResultSet
-from harness.results.workspace import Workspace
+from harness.trackers.identity import without_paths
+from harness.trackers.inputs.reads import ARRAYS_HINT, Reads, changes, is_hint, merge
 from harness.wording import listed
+from harness.workspace.evidence import Probe, RunEvidence
+from harness.workspace.manifest import Manifest
+from harness.workspace.result_set import ResultSet
+from harness.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class OpenSet:
     known: Reads
     """All that the set's tracker has read."""
     probe: Probe | None = None
-    reference: tuple[Job, Evidence] | None = None
+    reference: tuple[Job, RunEvidence] | None = None
     """An opening that the tracker must repeat for as long as it adds to the set."""
     is_new: bool = False
 
@@ -95,7 +95,7 @@ def _checked(old: ResultSet, manifest: Manifest, replayer: Replayer) -> OpenSet:
         raise Differs(*found)
     known = dict(old.manifest.inputs)
     if probe is None:
-        _compare_reads(known, replayer.profile.reads, replayer)
+        _compare_reads(known, replayer.facts.reads, replayer)
         return OpenSet(old, known)
     plan = replayer.plan
     usable = _with_same_data(old, [evidence for evidence in stored if plan.holds(evidence.sequence)], replayer)
@@ -103,8 +103,8 @@ def _checked(old: ResultSet, manifest: Manifest, replayer: Replayer) -> OpenSet:
         usable.insert(0, probe.evidence)
     for evidence in [probe.evidence, *usable]:
         if mixed := [key for key in merge(known, evidence.reads) if not is_hint(key)]:
-            raise Differs(*map(replayer.profile.surroundings.describe, mixed))
-    _compare_reads(known, replayer.profile.reads, replayer)
+            raise Differs(*map(replayer.facts.surroundings.describe, mixed))
+    _compare_reads(known, replayer.facts.reads, replayer)
 
     evidence = usable[0] if usable else probe.evidence
     job = plan.job(evidence.sequence) if usable else plan.job_in(old.manifest, evidence)
@@ -123,7 +123,7 @@ def _checked(old: ResultSet, manifest: Manifest, replayer: Replayer) -> OpenSet:
     return OpenSet(old, known, probe, (job, evidence))
 
 
-def _with_same_data(old: ResultSet, stored: list[Evidence], replayer: Replayer) -> list[Evidence]:
+def _with_same_data(old: ResultSet, stored: list[RunEvidence], replayer: Replayer) -> list[RunEvidence]:
     changed: dict[str, list[str]] = {}
     for evidence in stored:
         if part := replayer.plan.data_difference(evidence, old):
@@ -135,18 +135,18 @@ def _with_same_data(old: ResultSet, stored: list[Evidence], replayer: Replayer) 
 
 def _compare_reads(known: Reads, seen: Reads, replayer: Replayer) -> list[str]:
     """Return the hints that differ."""
-    found = changes(known, seen, replayer.profile.surroundings)
+    found = changes(known, seen, replayer.facts.surroundings)
     if found.certain:
-        raise Differs(*dict.fromkeys(map(replayer.profile.surroundings.describe, found.certain)))
+        raise Differs(*dict.fromkeys(map(replayer.facts.surroundings.describe, found.certain)))
     return found.possible
 
 
 def _settle(
-    doubts: list[str], old: ResultSet, probe: Probe, usable: list[Evidence], machine: str, known: Reads,
+    doubts: list[str], old: ResultSet, probe: Probe, usable: list[RunEvidence], machine: str, known: Reads,
     replayer: Replayer,
 ) -> None:  # fmt: skip
     """Something differs that may matter only late, so a whole run is repeated, where that can be expected."""
-    plan, describe = replayer.plan, replayer.profile.surroundings.describe
+    plan, describe = replayer.plan, replayer.facts.surroundings.describe
     whole = [item.sequence for item in usable if item.machine == machine and old.has(item.sequence)]
     if not whole or probe.spread or plan.protocol.is_timed or old.manifest.batched:
         if ARRAYS_HINT in doubts and probe.evidence.machine == machine:

@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.digests import text_digest
 from harness.geometry.shapes import region_from_numbers
-from harness.results.evidence import Probe, Step
+from harness.workspace.evidence import Probe, Step
 
 TOLERANCE = 0.01
 """Pixels by which two runs may differ on one kind of machine."""

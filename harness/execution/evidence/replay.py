@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from harness.errors import HarnessError
 from harness.execution.evidence import openings
-from harness.execution.evidence.reads import Reads, is_hint, merge
-from harness.execution.executor import Executor, Order, Outcome
-from harness.execution.fresh import forks
+from harness.execution.executor import Executor, Outcome, Setup
 from harness.execution.job import Job
 from harness.execution.plan import Plan
-from harness.results.evidence import Evidence, Probe
+from harness.trackers.inputs.reads import Reads, is_hint, merge
+from harness.trackers.state import forks
+from harness.workspace.evidence import Probe, RunEvidence
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +29,12 @@ class ReplayFailure(HarnessError):
 class Replayer:
     """It owns the executor, since what a replay shows may call for another."""
 
-    def __init__(self, label: str, plan: Plan, executor: Executor, start: Callable[[Order], Executor]) -> None:
+    def __init__(self, label: str, plan: Plan, executor: Executor, start: Callable[[Setup], Executor]) -> None:
         self.label, self.plan, self.executor = label, plan, executor
-        self.profile = executor.profile()
+        self.facts = executor.facts()
         self.failures: dict[str, Outcome] = {}
         """Of the sequences that were tried as the probe."""
-        self._order, self._start = executor.order, start
+        self._setup, self._start = executor.setup, start
         self._played: dict[str, Outcome] = {}
 
     def run(self, job: Job) -> Outcome:
@@ -43,24 +43,24 @@ class Replayer:
             raise ReplayFailure(outcome)
         return outcome
 
-    def play(self, job: Job, evidence: Evidence | Outcome | None = None) -> Outcome:
+    def play(self, job: Job, evidence: RunEvidence | Outcome | None = None) -> Outcome:
         """The calls of an earlier opening, or else the protocol's."""
         return self.run(replace(job, replay=tuple(evidence.opening) if evidence else ()))
 
-    def first_play(self, job: Job, evidence: Evidence) -> Outcome:
+    def first_play(self, job: Job, evidence: RunEvidence) -> Outcome:
         """One serves for all the stored sets that began with the same calls."""
         calls = repr([job.name, [step.call for step in evidence.opening]])
         if calls not in self._played:
             self._played[calls] = self.play(job, evidence)
         return self._played[calls]
 
-    def difference(self, job: Job, evidence: Evidence, probe: Probe, played: Outcome | None = None) -> str | None:
+    def difference(self, job: Job, evidence: RunEvidence, probe: Probe, played: Outcome | None = None) -> str | None:
         """How the tracker now differs from that opening. One that is seldom unsteady gets another try."""
         played = played or self.play(job, evidence)
         for _ in range(TRIES):
             is_exact = evidence.machine == openings.machine_of(played.provenance)
             found = openings.difference(evidence.opening, played.opening, probe, is_exact)
-            if found is None or not (probe.spread or self.profile.identity.device != "cpu"):
+            if found is None or not (probe.spread or self.facts.identity.device != "cpu"):
                 break
             played = self.play(job, evidence)
         return found
@@ -78,10 +78,10 @@ class Replayer:
     def _probe(self, job: Job) -> Probe:
         """Runs one start twice, and in two processes, since a tracker may draw its chances as it is built."""
         plays = [self.play(job)]
-        if self.profile.is_copied:
+        if self.facts.is_copied:
             job, plays = self._after_another(job, plays[0])
         if len(plays) == 1:
-            if self.profile.identity.weights is None:
+            if self.facts.identity.weights is None:
                 self.executor.renew()
             plays.append(self.play(job, plays[0]))
         known = self._shared_reads(plays)
@@ -91,7 +91,7 @@ class Replayer:
         elif spread:
             plays += [self.play(job, plays[0]) for _ in range(SAMPLES)]
             spread = openings.spread_of([play.opening for play in plays])
-        if spread and self.profile.deterministic:
+        if spread and self.facts.deterministic:
             log.warning(
                 "%s declares that it is deterministic, but it is not: its boxes on %s differed by %.3g px.",
                 self.label, job.name, spread,
@@ -122,15 +122,15 @@ class Replayer:
         self._shared_reads(plays + alone)
         spread = openings.spread_of([play.opening for play in alone])
         whole = openings.spread_of([play.opening for play in plays + alone])
-        if self.profile.is_copied and whole > (openings.SPREADS + 1) * spread:
+        if self.facts.is_copied and whole > (openings.SPREADS + 1) * spread:
             self.say_isolated()
             return alone, spread
-        self._use(self._order)
+        self._use(self._setup)
         return (plays + alone, whole) if spread else (alone, 0.0)
 
     def _shared_reads(self, plays: list[Outcome]) -> Reads:
         """A hint that differs between two plays can tell nothing."""
-        known = dict(self.profile.reads)
+        known = dict(self.facts.reads)
         for key in [key for play in plays for key in merge(known, play.reads)]:
             if not is_hint(key):
                 raise self.changed_meanwhile(key)
@@ -138,21 +138,21 @@ class Replayer:
         return known
 
     def changed_meanwhile(self, key: str) -> HarnessError:
-        what = self.profile.surroundings.describe(key)
+        what = self.facts.surroundings.describe(key)
         return HarnessError(f"{what[0].upper()}{what[1:]} changed while {self.label} was running. Run again.")
 
     def isolate(self) -> bool:
         """If it can be done, load the tracker in a new process for each run from now on."""
-        order, given = self._order, self._order.spec.given
-        if not forks.IS_AVAILABLE or (given and not order.cluster and not given.can_fork(order.threads)):
+        setup, given = self._setup, self._setup.spec.given
+        if not forks.IS_AVAILABLE or (given and not setup.cluster and not given.can_fork(setup.threads)):
             return False
-        self._use(replace(order, reloads=self.profile, workers=1 if order.workers == 0 else order.workers))
+        self._use(replace(setup, reloads=self.facts, workers=1 if setup.workers == 0 else setup.workers))
         return True
 
     def say_isolated(self) -> None:
         log.warning("%s remembers earlier runs where no copy reaches, so each run loads it anew.", self.label)
 
-    def _use(self, order: Order) -> None:
+    def _use(self, setup: Setup) -> None:
         self.executor.close()
-        self.executor = self._start(order)
-        self.profile.check_same(self.executor.profile())
+        self.executor = self._start(setup)
+        self.facts.check_same(self.executor.facts())

@@ -1,9 +1,9 @@
 """Whether two stored sets, perhaps under two protocols, were made by one version of a tracker."""
 
 from harness.execution.evidence import openings
-from harness.execution.evidence.reads import ABSENT, HINT, NEW, PACKAGE, SERIES, VARIABLE, Reads, is_hint, merge
-from harness.results.identity import tracker_differences
-from harness.results.result_set import ResultSet
+from harness.trackers.identity import tracker_differences
+from harness.trackers.inputs.reads import ABSENT, HINT, NEW, PACKAGE, SERIES, VARIABLE, Reads, is_hint, merge
+from harness.workspace.result_set import ResultSet
 
 
 def version_differences(first: ResultSet, second: ResultSet) -> list[str]:

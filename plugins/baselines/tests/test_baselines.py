@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import harness
-from harness.execution.loading import load_tracker
-from harness.execution.spec import TrackerSpec
+from harness.trackers.loading import load_tracker
+from harness.trackers.spec import TrackerSpec
 from harness_baselines.opencv_build import WITHOUT_MODEL_FILES, installed_trackers
 
 OPENCV = [f"opencv-{name.lower()}" for name in installed_trackers()]

@@ -14,11 +14,11 @@ from typing import Any
 import distributed
 import numpy as np
 
-from harness.errors import HarnessError, UsageError
-from harness.execution.columns import DECODING_COLUMN
-from harness.execution.executor import Executor, Order, Outcome, Profile, Progress, one_line
+from harness.errors import HarnessError, UsageError, one_line
+from harness.execution.executor import Executor, Outcome, Progress, Setup, TrackerFacts
 from harness.execution.job import Job
-from harness.execution.messages import pickled
+from harness.trackers.pickling import pickled
+from harness.workspace.trajectory import DECODING_COLUMN
 from harness_dask import node
 
 log = logging.getLogger("harness.execution.dask")
@@ -28,18 +28,18 @@ POLL_SECONDS = 2
 
 
 class DaskCluster(Executor):
-    def __init__(self, order: Order) -> None:
-        super().__init__(order)
-        if len(order.devices) > 1:
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        if len(setup.devices) > 1:
             raise UsageError("On a cluster, start one Dask worker for each GPU, and pass --device cuda.")
-        spec = replace(order.spec, given=order.spec.given and order.spec.given.packed())
-        sent = pickled(replace(order, spec=spec, workers=1), spec.info and spec.info.factory)
+        spec = replace(setup.spec, given=setup.spec.given and setup.spec.given.packed())
+        sent = pickled(replace(setup, spec=spec, workers=1), spec.info and spec.info.factory)
         self._call = node.Call(uuid.uuid4().hex, sent, str(Path.cwd()))
-        self._client = _connect(str(order.cluster))
+        self._client = _connect(str(setup.cluster))
         self._loading = self._client.submit(node.load, self._call, pure=False)
         self._running: dict[distributed.Future, list[str]] = {}
 
-    def profile(self) -> Profile:
+    def facts(self) -> TrackerFacts:
         if not self._loading.done() and not self._slots():
             log.info("Waiting for the cluster's first worker.")
         try:
@@ -47,8 +47,8 @@ class DaskCluster(Executor):
         except distributed.KilledWorker as error:
             raise HarnessError("Every Dask worker that loaded the tracker died.") from error
 
-    def run(self, jobs: Iterator[Job], count: int) -> Iterator[Outcome | Progress]:
-        first, frames, submitted = self.profile(), 0, 0
+    def attempt(self, jobs: Iterator[Job], count: int) -> Iterator[Outcome | Progress]:
+        first, frames, submitted = self.facts(), 0, 0
         any_done = threading.Event()
         while True:
             slots = max(self._slots(), 1)
@@ -70,13 +70,13 @@ class DaskCluster(Executor):
                     yield replace(outcome, provenance=outcome.provenance | {"workers": slots, "executor": "dask"})
             yield Progress(frames, 0)
 
-    def _outcomes(self, future: distributed.Future, first: Profile) -> list[Outcome]:
+    def _outcomes(self, future: distributed.Future, first: TrackerFacts) -> list[Outcome]:
         names = self._running.pop(future)
         try:
-            profile, outcomes = self._result(future)
+            facts, outcomes = self._result(future)
         except distributed.KilledWorker:
             return [Outcome(name, error="every Dask worker that was given it died") for name in names]
-        first.check_same(profile)
+        first.check_same(facts)
         return outcomes
 
     def _result(self, future: distributed.Future) -> Any:

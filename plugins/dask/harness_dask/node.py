@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.execution import efo
-from harness.execution.executor import Outcome, Profile
-from harness.execution.local import LocalWorkers
+from harness.execution.executor import Outcome, TrackerFacts
+from harness.execution.workers.local import LocalWorkers
 
 IDLE_SECONDS = 60
 """A loaded tracker waits this long for another task, in case its caller has died without a word."""
@@ -20,7 +20,7 @@ class Call:
     """One tracker's run, as every task of it is told."""
 
     token: str
-    order: bytes
+    setup: bytes
     folder: str
 
 
@@ -29,12 +29,12 @@ _idle: dict[LocalWorkers, tuple[str, threading.Timer]] = {}
 _ended: set[str] = set()
 
 
-def load(call: Call) -> Profile:
+def load(call: Call) -> TrackerFacts:
     with _loaded(call) as workers:
-        return workers.profile()
+        return workers.facts()
 
 
-def run(call: Call, pickled_jobs: bytes) -> tuple[Profile, list[Outcome]]:
+def run(call: Call, pickled_jobs: bytes) -> tuple[TrackerFacts, list[Outcome]]:
     jobs, unit, outcomes = pickle.loads(pickled_jobs), efo.unit(), []
     with _loaded(call) as workers:
         for event in workers.run(iter(jobs), len(jobs)):
@@ -42,7 +42,7 @@ def run(call: Call, pickled_jobs: bytes) -> tuple[Profile, list[Outcome]]:
                 break
             if isinstance(event, Outcome):
                 outcomes.append(replace(event, efo_unit=unit))
-        return workers.profile(), outcomes
+        return workers.facts(), outcomes
 
 
 def end(token: str) -> None:
@@ -57,7 +57,7 @@ def end(token: str) -> None:
 def _loaded(call: Call) -> Iterator[LocalWorkers]:
     """A tracker that an earlier task loaded, else a new one."""
     folder = call.folder if Path(call.folder).is_dir() else None
-    workers = _take_idle(call.token) or LocalWorkers(pickle.loads(call.order), folder)
+    workers = _take_idle(call.token) or LocalWorkers(pickle.loads(call.setup), folder)
     is_kept = False
     try:
         yield workers

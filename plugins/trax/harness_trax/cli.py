@@ -23,8 +23,8 @@ def command() -> None:
 @options.device
 def serve(tracker: str, device: str) -> None:
     """Answer TraX messages. The toolkit starts this."""
-    from harness.execution.direct import opened
-    from harness.execution.spec import TrackerSpec
+    from harness.trackers.direct import opened
+    from harness.trackers.spec import TrackerSpec
     from harness_trax import server
 
     # The toolkit starts a process for each repetition, so one seed would make them all the same run.
@@ -38,9 +38,9 @@ def serve(tracker: str, device: str) -> None:
 @options.device
 def ini(tracker: str, device: str) -> None:
     """Print the tracker's section for the toolkit's trackers.ini."""
-    from harness.execution.spec import TrackerSpec
     from harness.interchange.writers import identifier
-    from harness.parameters import resolve_values
+    from harness.trackers.parameters import resolve_values
+    from harness.trackers.spec import TrackerSpec
 
     spec = TrackerSpec.parse(tracker)
     values = resolve_values(spec.describe().parameters, spec.settings)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import harness
-from harness.parameters import Parameter
+from harness.trackers.parameters import Parameter
 from harness_trax.ini import Section, find_sections
 
 

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import IO, Any
 
 import harness
-from harness.datasets.images import read_image
-from harness.execution.direct import as_prediction
-from harness.execution.driver import first_region
-from harness.geometry.shapes import Region, as_region
+from harness.geometry.shapes import Region
+from harness.media.images import read_image
+from harness.trackers.calls import Calls, Shown
 from harness_trax import wire
 from harness_trax.wire import Message
 
@@ -46,7 +45,7 @@ def serve(tracker: Any, name: str, requests: Iterable[bytes], replies: IO[bytes]
 
 def _answer(tracker: Any, messages: Iterable[Message], send: Callable[[Message], None]) -> None:
     target: Region | None = None
-    is_tracking = False
+    calls, state, is_tracking = Calls(tracker), None, False
     for message in messages:
         if message.kind == "quit":
             return
@@ -58,14 +57,11 @@ def _answer(tracker: Any, messages: Iterable[Message], send: Callable[[Message],
         if message.kind != "frame" or not message.arguments or not (target or is_tracking):
             raise harness.HarnessError(f"The TraX message {message.kind!r} makes no sense here.")
         path = Path(message.arguments[0].removeprefix("file://"))
-        image = read_image(path)
-        if getattr(tracker, "needs_paths", False):
-            tracker.frame_path = path
+        shown = Shown(read_image(path), path)
         if target:
-            tracker.init(image, first_region(target, tracker))
-            output, target, is_tracking = target, None, True
+            state, _ = calls.start(shown, target)
+            prediction, target, is_tracking = harness.Prediction(target), None, True
         else:
-            output = tracker.update(image)
-        prediction = as_prediction(output)
+            (prediction,) = calls.step([state], [shown])
         values = {name: repr(value) for name, value in prediction.values.items()}
-        send(Message("state", [wire.format_region(as_region(prediction.region))], values))
+        send(Message("state", [wire.format_region(prediction.region)], values))

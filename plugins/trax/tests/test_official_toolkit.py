@@ -11,7 +11,7 @@ import pytest
 from support import cli
 
 import harness
-from harness.datasets.region_files import format_regions
+from harness.formats.strict import format_regions
 
 PEERS = os.environ.get("HARNESS_PEERS_PYTHON")
 pytestmark = pytest.mark.skipif(not PEERS, reason="HARNESS_PEERS_PYTHON is not set")

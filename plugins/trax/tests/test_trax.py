@@ -10,8 +10,8 @@ from support import cli
 
 import harness
 from harness import registry
-from harness.execution.loading import load_tracker
-from harness.execution.spec import TrackerSpec
+from harness.trackers.loading import load_tracker
+from harness.trackers.spec import TrackerSpec
 from harness_trax import identity, process, wire
 from harness_trax.ini import find_sections
 from harness_trax.server import serve

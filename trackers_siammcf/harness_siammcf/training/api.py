@@ -7,10 +7,8 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import Progress
-
 from harness import HarnessError, UsageError, written
+from harness.progress_bar import with_progress
 from harness.torchkit import weights
 from harness.torchkit.device import choose_device
 from harness_siammcf.backbone import load_backbone_weights
@@ -39,29 +37,26 @@ def train(
     trainer = Trainer(recipe, tracks, backbone, choose_device(device))
     log.info("Training on %s in %s, with %d tracks.", trainer.device, trainer.dtype, len(tracks))
 
-    with Progress(console=Console(stderr=True)) as progress:
-        if saved.exists():
-            history = checkpoint.restore(saved, identity, trainer)
-            log.info("Going on from step %d.", len(history.losses))
-        else:
-            history = checkpoint.History()
-            for _ in progress.track(trainer.start_heads(), recipe.start_steps, description="Starting the heads"):
-                pass
+    if saved.exists():
+        history = checkpoint.restore(saved, identity, trainer)
+        log.info("Going on from step %d.", len(history.losses))
+    else:
+        history = checkpoint.History()
+        for _ in with_progress(trainer.start_heads(), recipe.start_steps, "Starting the heads"):
+            pass
+        checkpoint.save(saved, identity, trainer, history)
+    validation_gap = max(math.ceil(recipe.steps / VALIDATIONS), FEWEST_STEPS_BETWEEN_VALIDATIONS)
+    done, last_saved = len(history.losses), time.monotonic()
+    for loss in with_progress(trainer.train(done), recipe.steps - done, "Training"):
+        if not loss.isfinite():
+            raise HarnessError(f"The loss is {float(loss)} at step {len(history.losses) + 1}: training diverged.")
+        history.losses.append(float(loss))
+        if (recipe.steps - len(history.losses)) % validation_gap == 0:
+            history.validations.append((len(history.losses), *trainer.validate()))
+            log.info("Step %d: validation loss %.3f, score %.3f.", *history.validations[-1])
+        if time.monotonic() - last_saved >= SECONDS_BETWEEN_CHECKPOINTS:
             checkpoint.save(saved, identity, trainer, history)
-        validation_gap = max(math.ceil(recipe.steps / VALIDATIONS), FEWEST_STEPS_BETWEEN_VALIDATIONS)
-        done, last_saved = len(history.losses), time.monotonic()
-        task = progress.add_task("Training", total=recipe.steps, completed=done)
-        for loss in trainer.train(done):
-            progress.advance(task)
-            if not loss.isfinite():
-                raise HarnessError(f"The loss is {float(loss)} at step {len(history.losses) + 1}: training diverged.")
-            history.losses.append(float(loss))
-            if (recipe.steps - len(history.losses)) % validation_gap == 0:
-                history.validations.append((len(history.losses), *trainer.validate()))
-                log.info("Step %d: validation loss %.3f, score %.3f.", *history.validations[-1])
-            if time.monotonic() - last_saved >= SECONDS_BETWEEN_CHECKPOINTS:
-                checkpoint.save(saved, identity, trainer, history)
-                last_saved = time.monotonic()
+            last_saved = time.monotonic()
 
     checkpoint.save(saved, identity, trainer, history)  # so that a refusal here loses no training
     _check_free(out, plot)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from harness import Box
-from harness.datasets.images import read_image
+from harness.media.images import read_image
 from harness_siammcf.geometry import CENTRE_OFFSET, CROP_CELLS, CROP_SIDE, STRIDE, crop_span, exemplar_cells
 from harness_siammcf.training.recipes import Recipe
 from harness_siammcf.training.sources import Track

@@ -14,7 +14,7 @@ import numpy as np
 
 import harness
 from harness import files
-from harness.datasets.region_files import count_mismatch, read_column
+from harness.formats.region_files import count_mismatch, read_column
 
 SMALLEST_SIDE = 8
 MOST_IMAGES_DIGESTED = 2000

@@ -1,0 +1,63 @@
+"""What several layouts read in the same way."""
+
+from pathlib import Path
+
+import numpy as np
+
+from harness.datasets.sequence import Sequence
+from harness.errors import HarnessError
+from harness.files import read_text
+from harness.folders import entries
+from harness.formats.region_files import count_mismatch, read_flags, read_truth
+from harness.geometry.regions import Regions
+
+
+def one_based_sequence(name: str, rows: Regions, first_frame: int = 1, attributes: tuple[str, ...] = ()) -> Sequence:
+    """From boxes as the OTB toolkit and its offshoots read them: valid only if all four numbers are above 0."""
+    invalid = np.logical_not((rows.boxes > 0).all(axis=1))
+    values = {"absent": invalid}
+    if invalid[0]:  # they start from the first box all the same
+        values = {"absent": invalid & (np.arange(len(rows)) > 0), "unmeasured": invalid}
+    return Sequence(name, rows.shifted(-1), attributes=attributes, values=values, first_frame=first_frame)
+
+
+def read_boxes(path: Path, length: int, name: str) -> Regions:
+    rows = read_truth(path, polygons=False)
+    if len(rows) != length:
+        raise count_mismatch(path, len(rows), length, name)
+    return rows
+
+
+def read_first_box(path: Path, length: int) -> Regions:
+    """The truth of a test set: its one public box, then NaN."""
+    rows = read_truth(path, polygons=False)
+    if len(rows) != 1:
+        raise HarnessError(f"{path} has {len(rows)} rows, but a sequence of the test set has 1.")
+    return Regions.from_boxes(np.vstack([rows.boxes, np.full((length - 1, 4), np.nan)]))
+
+
+def read_per_frame(path: Path, length: int, name: str) -> np.ndarray:
+    numbers = read_flags(path)
+    if len(numbers) != length:
+        raise count_mismatch(path, len(numbers), length, name)
+    return numbers
+
+
+def read_tags(folder: Path, length: int, name: str) -> dict[str, np.ndarray]:
+    """VOT's tag files, which may stop early, and its tag `empty` for the frames that have none."""
+    tags = {}
+    for path in entries(folder, (".label", ".tag")):
+        flags = read_flags(path) > 0
+        if flags[length:].any():
+            raise count_mismatch(path, len(flags), length, name)
+        tags[path.stem] = np.concatenate([flags[:length], np.zeros(max(length - len(flags), 0), bool)])
+    if tags:
+        tags["empty"] = ~np.any(list(tags.values()), axis=0)
+    return tags
+
+
+def read_properties(path: Path, separator: str) -> dict[str, str]:
+    """The `key=value` lines of a file that need not be there."""
+    lines = read_text(path).splitlines() if path.is_file() else []
+    pairs = (line.partition(separator) for line in lines if separator in line)
+    return {key.strip(): value.strip() for key, _, value in pairs}

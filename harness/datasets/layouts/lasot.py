@@ -1,0 +1,40 @@
+"""LaSOT's layout: `<class>/<class>-<k>/`, or those folders side by side. Only the test set is offered."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from harness.datasets.layout import FolderPerSequence
+from harness.datasets.layouts.annotations import one_based_sequence, read_per_frame
+from harness.datasets.sequence import Sequence
+from harness.folders import subfolders, unnested
+from harness.formats.region_files import read_truth
+from harness.media.frames import Frames, ImageFiles
+
+
+class LasotLayout(FolderPerSequence):
+    expects = "<class>/<class>-<k>/groundtruth.txt, for sequences of the test set"
+
+    def candidates(self) -> list[Path]:
+        classes = {name.rpartition("-")[0] for name in self.benchmark.official}
+        folders = subfolders(self.root)
+        return folders + [inner for path in folders if path.name in classes for inner in subfolders(unnested(path))]
+
+    def holds_sequence(self, folder: Path) -> bool:
+        return folder.name in self.benchmark.official
+
+    def truth_file(self, name: str) -> Path:
+        return self.folder(name) / "groundtruth.txt"
+
+    def sequence(self, name: str) -> Sequence:
+        sequence = one_based_sequence(name, read_truth(self.truth_file(name), polygons=False))
+        covered, outside = (
+            read_per_frame(self.folder(name) / file, len(sequence), name) > 0
+            for file in ("full_occlusion.txt", "out_of_view.txt")
+        )
+        missed = covered | outside
+        absent = sequence.values["absent"] | missed
+        absent[0] = False  # the tracker starts there whatever the flags say
+        return replace(sequence, values=sequence.values | {"absent": absent, "missed": missed})
+
+    def frames(self, name: str) -> Frames:
+        return ImageFiles.in_folder(self.folder(name) / "img")

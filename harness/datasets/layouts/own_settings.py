@@ -1,0 +1,45 @@
+"""`harness.json`: what one's own files cannot say about themselves."""
+
+import json
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.errors import HarnessError, unknown
+from harness.files import read_text
+from harness.media.levels import Levels
+
+SETTINGS_FILE = "harness.json"
+
+
+class Settings(NamedTuple):
+    pixel_base: int = 0
+    orientation: str | None = None
+    """`upright` or `stored`: how images with an EXIF orientation were annotated."""
+    levels: Levels | None = None
+
+
+def find_settings(root: Path) -> Settings:
+    # Also above, so that a part of a dataset is read as the whole is.
+    paths = (folder / SETTINGS_FILE for folder in (root, *root.parents[:2]))
+    return next((_read(path) for path in paths if path.exists()), Settings())
+
+
+def _read(path: Path) -> Settings:
+    try:
+        given = dict(json.loads(read_text(path)))
+    except (ValueError, TypeError) as error:
+        raise HarnessError(f'{path} must be JSON such as {{"pixel_base": 1}} ({error}).') from None
+    for key in given.keys() - set(Settings._fields):
+        raise unknown(f"setting in {path}", key, Settings._fields)
+    pixel_base, orientation, levels = Settings(**given)
+    if pixel_base not in (0, 1):
+        raise HarnessError(f"{path}: pixel_base must be 0 or 1.")
+    if orientation not in (None, "upright", "stored"):
+        raise HarnessError(f'{path}: orientation must be "upright" or "stored".')
+    match levels:
+        case None:
+            return Settings(int(pixel_base), orientation)
+        case [int() | float() as low, int() | float() as high] if 0 < high - low < math.inf:
+            return Settings(int(pixel_base), orientation, (low, high))
+    raise HarnessError(f"{path}: levels must be the values for black and for white, such as [7000, 9000].")

@@ -1,1 +1,0 @@
-"""Gives each run a whole tracker as construction left it."""

@@ -1,0 +1,1 @@
+"""Overlap by counting pixels, as each generation of the VOT toolkit does."""

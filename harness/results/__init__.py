@@ -1,1 +1,0 @@
-"""Trajectories on disk: the workspace's store, and other toolkits' formats."""

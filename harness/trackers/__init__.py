@@ -1,0 +1,1 @@
+"""The interface, SPECs, parameters, loading, and what identifies a tracker."""

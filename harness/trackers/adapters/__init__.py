@@ -1,0 +1,1 @@
+"""Trackers that were written for other toolkits."""

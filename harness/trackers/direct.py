@@ -1,0 +1,63 @@
+"""A tracker that is called directly, on frames with no dataset, and with nothing stored."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness.arguments import checked_device
+from harness.errors import HarnessError, one_line
+from harness.geometry.shapes import Region
+from harness.media.frames import Frames
+from harness.trackers.calls import Calls, Shown
+from harness.trackers.guest import as_guest
+from harness.trackers.interface import Prediction
+from harness.trackers.loading import load_tracker
+from harness.trackers.spec import TrackerSpec
+
+Step = tuple[np.ndarray, Prediction]
+
+
+@contextmanager
+def contained(complaint: str) -> Iterator[None]:
+    """Around a tracker's own code: what it prints is no result, and what it raises becomes one line."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except HarnessError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise HarnessError(f"{complaint}: {one_line(error)}") from error
+
+
+@contextmanager
+def opened(spec: TrackerSpec, device: str, seed: int = 0) -> Iterator[Any]:
+    with as_guest(spec) as own:
+        with contained(f"{spec.text} cannot be loaded"):
+            loaded = load_tracker(own, checked_device(device).split(",")[0], seed)
+        try:
+            yield loaded.tracker
+        finally:
+            if loaded.can_close:
+                with contained(f"{spec.text} failed to close"):
+                    loaded.tracker.close()
+
+
+def follow(tracker: Any, frames: Frames, region: Region) -> Iterator[Step]:
+    """Each image with the target in it, which for the first image is `region`.
+
+    The tracker gets copies, so that what it draws or keeps is its own.
+    """
+    calls, state = Calls(tracker), None
+    with tempfile.TemporaryDirectory(prefix="harness-frames-") as scratch:
+        for index, image in enumerate(frames):
+            shown = Shown(image.copy(), frames.plain_path(index, Path(scratch)) if calls.needs_paths else None)
+            with contained(f"The tracker failed on frame {index + 1}"):
+                if index == 0:
+                    state, _ = calls.start(shown, region)
+                (prediction,) = calls.step([state], [shown]) if index else [Prediction(region)]
+            yield image, prediction

@@ -1,0 +1,1 @@
+"""What a tracker reads from outside itself."""

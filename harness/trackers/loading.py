@@ -1,0 +1,173 @@
+"""Builds a tracker from its SPEC, and says what decides its boxes."""
+
+import functools
+import importlib.util
+import inspect
+import json
+import logging
+import re
+import sys
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+import psutil
+
+from harness import machine
+from harness.descriptions import resolve
+from harness.errors import UsageError, one_line
+from harness.trackers.adapters import got10k
+from harness.trackers.identity import Identity
+from harness.trackers.inputs.reads import is_path
+from harness.trackers.inputs.source import SourceFiles, is_local
+from harness.trackers.inputs.watch import Watch
+from harness.trackers.interface import BatchTracker, FirstRegion, Tracker
+from harness.trackers.parameters import resolve_values
+from harness.trackers.seeding import seed_everything
+from harness.trackers.spec import TrackerSpec
+from harness.trackers.state import forks
+from harness.trackers.state.imports import running_code
+from harness.trackers.state.memory import Memory
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class LoadedTracker:
+    tracker: Any
+    identity: Identity
+    watch: Watch
+    build: Callable[[], Any] | None
+    """Makes another. None for an instance, which is the caller's to make and to close."""
+    package: str
+    takes_device: bool
+    keeps_own_state: bool
+    """A batch tracker has each target in a state object, and an outside process cannot be copied."""
+
+    @functools.cached_property
+    def memory(self) -> Memory:
+        return Memory(self.tracker, self.package)
+
+    @property
+    def can_close(self) -> bool:
+        return self.build is not None and _has_close(self.tracker)
+
+    def close(self) -> None:
+        """The boxes are stored by now, so a tracker that fails to close fails no run."""
+        try:
+            if self.can_close:
+                self.tracker.close()
+        except (Exception, SystemExit) as error:
+            log.warning("%s failed to close: %s", type(self.tracker).__name__, one_line(error))
+
+
+def load_tracker(spec: TrackerSpec, device: str, seed: int = 0, preloaded: Collection[str] = ()) -> LoadedTracker:
+    """`preloaded` are the modules that the harness imported for itself."""
+    watch, children = Watch(preloaded), _children()
+    if spec.file:
+        watch.set_home(spec.file.parent)
+    seed_everything(seed, "", "")  # so that every worker draws the same, while it imports and while it builds
+    with watch:
+        info = spec.describe()
+        params = resolve_values(info.parameters, spec.settings)
+        factory = spec.given.unpacked() if spec.given else resolve(info.factory)
+    is_instance = bool(spec.given) and not inspect.isclass(factory)
+    maker = type(factory) if is_instance else getattr(factory, "func", factory)  # through a functools.partial
+    package = maker.__module__.partition(".")[0]
+    if not spec.file and (file := getattr(sys.modules.get(package), "__file__", None)):
+        watch.set_home(Path(file).resolve().parent)
+    source = _source(spec, maker)
+    watch.source, watch.libraries = set(map(str, source.files)), source.imported
+    for weights in source.weights:
+        watch.name(str(weights))
+    path_params = [name for name, value in params.items() if _watch_paths(watch, name, value)]
+    takes_device = not is_instance and "device" in inspect.signature(factory).parameters
+    arguments = params | ({"device": _named_device(device)} if takes_device else {})
+
+    def build() -> Any:
+        seed_everything(seed, "", "")
+        with watch:
+            return got10k.adapted(factory(**arguments))
+
+    tracker = got10k.adapted(factory) if is_instance else build()
+    first_region = getattr(tracker, "first_region", "area")
+    if first_region not in get_args(FirstRegion):
+        raise UsageError(f"first_region must be {' or '.join(get_args(FirstRegion))}, not {first_region!r}.")
+
+    # Loading takes long enough for a file to be edited meanwhile.
+    source.files |= {path: digest for path, digest in running_code().items() if path in source.files}
+    fingerprint = _plain(dict(getattr(tracker, "fingerprint", dict)()))
+    watch.keeps_hints = "weights" not in fingerprint
+    identity = Identity(
+        info.name,
+        _plain(params),
+        path_params,
+        source.digest,
+        spec.given_digest,
+        first_region,
+        device=fingerprint.pop("device", None) or _device_kind(arguments["device"] if takes_device else None),
+        precision=fingerprint.pop("precision", None),
+        weights=fingerprint.pop("weights", None),
+        fingerprint=fingerprint,
+    )
+    keeps_own_state = isinstance(tracker, BatchTracker) or (_has_close(tracker) and not _children() <= children)
+    return LoadedTracker(
+        tracker, identity, watch, None if is_instance else build, package, takes_device, keeps_own_state
+    )
+
+
+def _has_close(tracker: Any) -> bool:
+    return isinstance(tracker, Tracker) and type(tracker).close is not Tracker.close
+
+
+def _children() -> set[psutil.Process]:
+    return set(psutil.Process().children()) if forks.has_children() else set()
+
+
+def _watch_paths(watch: Watch, name: str, value: Any) -> bool:
+    """Watch what a parameter may name, and return whether it is surely a path."""
+    items = value if isinstance(value, list | tuple) else [value]
+    for number, item in enumerate(items):
+        if item and isinstance(item, str | Path) and (is_path(item) or is_path(Path(item))):
+            watch.name(str(item), f"<parameter {name}{f' {number + 1}' * (len(items) > 1)}>")
+    return bool(items) and all(map(is_path, items))
+
+
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    return json.loads(json.dumps(values, default=_without_address, skipkeys=True), parse_constant=str)
+
+
+def _without_address(value: object) -> str:
+    """A default may be a function or an object, which lies elsewhere in each process. The source's hash covers it."""
+    return re.sub(r" at 0x\w+", "", str(value))
+
+
+def _source(spec: TrackerSpec, maker: Any) -> SourceFiles:
+    source = SourceFiles()
+    if spec.file:
+        source.add_file(spec.file)
+    elif not spec.given:
+        source.add_module(maker.__module__)
+    else:  # a script is edited all the time, and the code that it holds is in the hash of its memory
+        for name in set(spec.given.modules) - {"__main__"}:
+            source.imported.add(name.partition(".")[0])
+            if (file := getattr(sys.modules.get(name), "__file__", None)) and is_local(file):
+                source.add_file(Path(file))
+    return source
+
+
+def _named_device(device: str) -> str:
+    """A name that PyTorch accepts. It is slow to import, so it is asked only where there may be a GPU."""
+    if device != "auto":
+        return device
+    if machine.may_have_gpu() and "torch" not in sys.modules and importlib.util.find_spec("torch"):
+        importlib.import_module("torch")
+    return _device_kind(None)
+
+
+def _device_kind(device: str | None) -> str:
+    """A tracker with no `device` argument is taken to use a GPU if its torch has one."""
+    if device:
+        return device.partition(":")[0]
+    return "cuda" if "torch" in sys.modules and sys.modules["torch"].cuda.is_available() else "cpu"

@@ -1,0 +1,1 @@
+"""What a tracker holds in memory, and ways to copy it."""

@@ -1,0 +1,1 @@
+"""Stored results: result sets, their manifests and their files."""

@@ -66,7 +66,7 @@ def _write_moved(target: Path, regions: Regions, tracker: int) -> None:
     """Each tracker gets other numbers, so that no cache can serve one with another's."""
     target.parent.mkdir(parents=True, exist_ok=True)
     moved = regions.shifted((tracker + 1) / 61)
-    target.write_text(format_regions(Regions(np.round(moved.numbers, 4), moved.counts)))
+    target.write_text(format_regions(Regions.of([round(number, 4) for number in row] for row in moved.rows())))
 
 
 def vot_writer(year: Path, rotated: bool) -> Writer:

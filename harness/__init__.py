@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from harness.execution.api import run
     from harness.fetching import fetch
     from harness.formats.region_files import read_regions
+    from harness.geometry.mask import Mask
     from harness.geometry.regions import Regions
     from harness.interchange.exporting import export_results
     from harness.interchange.importing import import_results
@@ -44,6 +45,7 @@ _HEAVY = {
     "media.video_frames": ["open_frames"],
     "execution.api": ["run"],
     "fetching": ["fetch"],
+    "geometry.mask": ["Mask"],
     "geometry.regions": ["Regions"],
     "interchange.exporting": ["export_results"],
     "interchange.importing": ["import_results"],
@@ -57,7 +59,7 @@ _HEAVY = {
 }
 
 __all__ = [
-    "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Metric",
+    "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Mask", "Metric",
     "Paper", "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
     "TrackerInfo", "Update", "UsageError", "__version__", "export_results", "fetch", "hookimpl",
     "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions", "render",

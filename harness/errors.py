@@ -10,6 +10,10 @@ class HarnessError(Exception):
     exit_status = 1
 
 
+class SequenceFault(HarnessError):
+    """One sequence's file is damaged, which says nothing about the others."""
+
+
 class UsageError(HarnessError):
     """The call itself is wrong."""
 

@@ -13,7 +13,7 @@ from harness.geometry.overlap import overlap
 from harness.geometry.regions import Regions
 from harness.geometry.shapes import Box, Region
 from harness.media.frames import Frames
-from harness.trackers.calls import Calls, Shown
+from harness.trackers.calls import ONLY_TARGET, Calls, Shown
 from harness.trackers.direct import follow, opened
 from harness.trackers.interface import BatchTracker
 from harness.trackers.seeding import seed_everything
@@ -57,6 +57,7 @@ def _check(spec: str, used: Any, fresh: Any) -> None:
     clip = _smoke_clip("spin", 4)
     with _checking(spec, "initialised again on another video"):
         again = _regions(used, clip)
+        assert again[0].is_valid, "it answered that the target is absent. Does update return its box?"
         assert overlap(Regions.of(again[:1]), Regions.of([clip.region]))[0] > 0, (
             f"it was started at {clip.region.enclosing_box()} but answered {again[0]}. Set all state afresh in init."
         )
@@ -114,8 +115,8 @@ def _regions(tracker: Any, clip: _Clip, seed: int = 0) -> list[Region]:
 
 def _check_batch(tracker: BatchTracker[Any], clips: list[_Clip]) -> None:
     calls = Calls(tracker)
-    states = [calls.start(Shown(clip.read(0)), clip.region)[0] for clip in clips]
-    together = [answer.region for answer in calls.step(states, [Shown(clip.read(1)) for clip in clips])]
+    states = [calls.start(Shown(clip.read(0)), {ONLY_TARGET: clip.region}) for clip in clips]
+    together = [answer.region for (answer,) in calls.step(states, [Shown(clip.read(1)) for clip in clips])]
     if tracker.deterministic:
         apart = [_regions(tracker, _Clip(clip.images[:2], clip.region))[0] for clip in clips]
         assert _agree(together, apart, BATCH_TOLERANCE), (

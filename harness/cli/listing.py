@@ -104,7 +104,7 @@ def _import_failures() -> dict[str, str]:
 
 def _load_failures() -> dict[str, str]:
     """Each tracker is built in a process of its own, as a run would build it."""
-    from harness.execution.executor import Order
+    from harness.execution.executor import Setup
     from harness.execution.workers.local import LocalWorkers
     from harness.trackers.spec import TrackerSpec
 
@@ -115,8 +115,8 @@ def _load_failures() -> dict[str, str]:
             click.echo(f"{info.name} was not loaded: it has a parameter with no default.", err=True)
             continue
         try:
-            with LocalWorkers(Order(TrackerSpec.parse(info.name).checked(), "cpu")) as executor:
-                executor.profile()
+            with LocalWorkers(Setup(TrackerSpec.parse(info.name).checked(), "cpu")) as executor:
+                executor.facts()
         except HarnessError as error:
             failures[f"The tracker {info.name} does not load"] = str(error)
     return failures

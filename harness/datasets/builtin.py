@@ -1,5 +1,6 @@
 """The built-in benchmarks."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ _GOT10K_RULES = Rules(
     clip=True, repeat_previous_box=False, skip_absent_frames=True, skip_first_frame=True, clamp_boxes=True,
     one_pass_scores="pooled",
 )  # fmt: skip
+_RECENT_VOT_RULES = Rules("vot2023", True, (115, 755), first_row_is_code=True, repeat_previous_box=False)
 _TRACKINGNET_RULES = Rules(repeat_previous_box=False, round_boxes=True, one_pass_scores="areas")
 
 
@@ -39,6 +41,41 @@ def _vot(
     )  # fmt: skip
 
 
+def _recent_vot(name: str, summary: str, path: str, size: int, protocol: str, overlap: str, **rules: Any) -> Benchmark:
+    """One with masks, absences, several targets or other channels. `path` leads to its description."""
+    return _benchmark(
+        name, "vot:VotLayout", summary, replace(_RECENT_VOT_RULES, overlap=overlap, **rules), protocol=protocol,
+        table=None, size=size, source="harness.datasets.download.sites:VotSite", address=f"{path}/description.json",
+    )  # fmt: skip
+
+
+def _recent_vots() -> Iterator[Benchmark]:
+    for name, summary, path, size in [
+        ("vot2020", "The VOT2020 challenge", "vot2020/shortterm", 60),
+        ("vot2021", "The VOT2021 challenge", "vot2021/shortterm", 60),
+        ("vot2022-sts", "The VOT2022 challenge, for masks", "vot2022/sts", 62),
+        ("vot2022-rgbd", "VOT2022's colour and depth", "vot2022/rgbd", 127),
+        ("vot2022-depth", "VOT2022's depth alone", "vot2022/depth", 127),
+        ("vot2019-rgbt", "VOT2019's colour and infrared", "vot2019/rgbtir/meta", 60),
+        ("vot2020-rgbt", "VOT2020's colour and infrared", "vot2020/rgbtir/meta", 60),
+    ]:
+        yield _recent_vot(name, summary, path, size, "multistart-rgbt" if "rgbt" in name else "multistart", "vot2020")
+    for year, path in [(2018, "2018/longterm"), *((y, "2019/longterm") for y in (2019, 2020, 2021)), (2022, "2022/lt")]:
+        summary, size = f"VOT{year}'s long-term challenge", 35 if year == 2018 else 50
+        yield _recent_vot(f"votlt{year}", summary, f"vot{path}", size, "longterm", "vot2020")
+    for year in (2019, 2020, 2021):
+        summary = f"VOT{year}'s colour and depth, long-term"
+        yield _recent_vot(f"vot{year}-rgbd", summary, "vot2019/rgbd", 80, "longterm-rgbd", "vot2020")
+    for year in (2023, 2024, 2025):
+        summary = f"The VOTS{year} challenge, scored by its server"
+        yield _recent_vot(f"vots{year}", summary, "vots2023/dataset", 144, "vots", "vot2023", hidden_truth=True)
+    yield _recent_vot("vots-dev", "VOTS's development set", "vots2023/test", 4, "vots", "vot2023")
+    for year in (2024, 2025):
+        summary = f"VOTSt{year}, whose targets transform, scored by its server"
+        yield _recent_vot(f"votst{year}", summary, "vots2024/vost", 71, "vots", "vot2023", hidden_truth=True)
+    yield _recent_vot("votst-val", "VOTSt's validation set", "vots2024/vost-val", 70, "vots", "vot2023")
+
+
 @hookimpl
 def harness_datasets() -> list[Benchmark]:
     return [
@@ -57,7 +94,12 @@ def harness_datasets() -> list[Benchmark]:
         _vot(2017, "main", "vot", (100, 356)),
         _vot(2018, "main", "vot", (100, 356), videos=2017),
         _vot(2019, "main", "vot", (46, 291)),
-        _vot(2022, "stb", "vot2020", (115, 755), protocol="multistart"),
+        _vot(2022, "stb", "vot2023", (115, 755), protocol="multistart"),
+        *_recent_vots(),
+        _benchmark(
+            "vot-folder", "vot:VotLayout", "Any folder in VOT's format", _RECENT_VOT_RULES, table=None,
+            protocol="multistart",
+        ),
         _benchmark("got10k-val", "got10k:Got10kLayout", "GOT-10k's validation set", _GOT10K_RULES, "got10k_val"),
         _benchmark(
             "got10k-test", "got10k:Got10kLayout", "GOT-10k's test set, scored by its server",

@@ -1,6 +1,6 @@
 """A copy of a benchmark on disk, which may hold only some of its sequences."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from harness.datasets.truth_fit import miss_the_frame
 from harness.descriptions import resolve
 from harness.errors import HarnessError, UsageError, unknown
 from harness.folders import subfolders
+from harness.media.channels import WithChannels
 from harness.media.frames import Frames
 from harness.names import name_key
 
@@ -63,7 +64,7 @@ class Dataset:
     def annotations(self, name: str) -> Sequence:
         """Enough to score. Frames are opened only if the rules need a size that no file gives."""
         sequence = self.layout.sequence(name)
-        if sequence.size is None and self.benchmark.rules.clip:
+        if sequence.size is None and (self.benchmark.rules.clip or sequence.has_masks):
             try:
                 return replace(sequence, size=self.layout.frames(name).size())
             except HarnessError as error:
@@ -87,6 +88,17 @@ class Dataset:
                 "Are they for frames of another size, or in another order than x,y,w,h?"
             )
         return replace(sequence, size=size, fps=frames.fps or sequence.fps), frames
+
+    def with_channels(self, sequence: Sequence, frames: Frames, needs: Collection[str]) -> Frames:
+        """For a tracker that `needs` more than pictures."""
+        if lacking := sorted(set(needs) - {*sequence.channels, *["text"] * bool(sequence.text)}):
+            raise HarnessError(f"{sequence.name} has no {' and no '.join(lacking)}.")
+        channels = {name: self.layout.channel(sequence.name, name) for name in sequence.channels if name in needs}
+        for name, channel in channels.items():
+            if len(channel) != len(sequence):
+                last = channel.describe(len(channel) - 1)
+                raise HarnessError(f"{sequence.name} has {len(sequence)} frames, but its {name} ends with {last}.")
+        return WithChannels(frames, channels) if channels else frames
 
 
 def match_names(wanted: Iterable[str], known: Iterable[str]) -> list[str]:

@@ -37,6 +37,10 @@ class Layout(ABC):
     @abstractmethod
     def frames(self, name: str) -> Frames: ...
 
+    def channel(self, name: str, channel: str) -> Frames:
+        """The frames of one of the sequence's `channels`."""
+        raise HarnessError(f"{name} has no {channel} channel.")
+
     def truth_file(self, name: str) -> Path:
         """The file that a message about the ground truth names."""
         return self.root / name

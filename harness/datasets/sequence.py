@@ -1,21 +1,25 @@
-"""One target in one video: all that scoring needs to know of it."""
+"""One video's targets: all that scoring needs to know of it."""
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from harness.formats.mask_text import mask_lines, parse_masks
+from harness.geometry.number_rows import NumberRows
 from harness.geometry.regions import Regions
+from harness.geometry.shapes import ABSENT
 
 
 @dataclass(frozen=True, eq=False)
 class Sequence:
     name: str
     truth: Regions
-    """One region a frame, 0-based."""
+    """One region a frame, 0-based. Of several targets, the first's."""
     size: tuple[int, int] | None = None
     """Width and height of the frames."""
     attributes: tuple[str, ...] = ()
@@ -28,6 +32,16 @@ class Sequence:
     fps: float = 30.0
     first_frame: int = 1
     """The number in the first image's file name."""
+    targets: dict[str, Regions] = field(default_factory=dict)
+    """The truth of each by its id, where there are several."""
+    target: str = ""
+    """Its id, in one of `each_target`."""
+    ignored: Regions | None = None
+    """For each frame, the pixels that count for nothing."""
+    channels: tuple[str, ...] = ()
+    """What was recorded beside the pictures: `depth`, `infrared`."""
+    text: str = ""
+    """The target in words."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -37,12 +51,39 @@ class Sequence:
         """The frames whose truth is present and valid."""
         return self.truth.is_valid & (self.values.get("absent", 0) == 0)
 
+    @property
+    def title(self) -> str:
+        return f"Target {self.target} of {self.name}" if self.target else self.name
+
+    @cached_property
+    def each_target(self) -> list["Sequence"]:
+        """A sequence for each target, which has that one alone."""
+        return [replace(self, truth=truth, targets={}, target=name) for name, truth in self.targets.items()] or [self]
+
+    @property
+    def has_masks(self) -> bool:
+        return any(regions.has_masks for regions in self._all_regions)
+
+    @property
+    def _all_regions(self) -> list[Regions]:
+        return [*(self.targets.values() or [self.truth]), *filter(None, [self.ignored])]
+
+    def with_regions(self, change: Callable[[Regions], Regions]) -> "Sequence":
+        targets = {name: change(truth) for name, truth in self.targets.items()}
+        truth = next(iter(targets.values())) if targets else change(self.truth)
+        return replace(self, truth=truth, targets=targets, ignored=self.ignored and change(self.ignored))
+
+    def without_pixels(self) -> "Sequence":
+        """For keeping once its masks have been measured."""
+        light = self.with_regions(Regions.without_pixels)
+        vars(light)["truth_digest"] = self.truth_digest
+        return light
+
     def shortened(self, max_frames: int | None) -> "Sequence":
         if max_frames is None or max_frames >= len(self):
             return self
         return replace(
-            self,
-            truth=self.truth[:max_frames],
+            self.with_regions(lambda regions: regions[:max_frames]),
             tags={name: flags[:max_frames] for name, flags in self.tags.items()},
             values={name: numbers[:max_frames] for name, numbers in self.values.items()},
         )
@@ -59,22 +100,30 @@ class Sequence:
             (len(self), self.size, self.attributes) == (len(other), other.size or self.size, other.attributes)
             and _same_arrays(self.tags, other.tags)
             and self.has_same_values(other)
-            and not self.changed_frames(other).any()
+            and (list(self.targets), self.ignored is None) == (list(other.targets), other.ignored is None)
+            and not any(map(np.any, map(Sequence.changed_frames, self.each_target, other.each_target)))
+            and (self.ignored is None or other.ignored is None or bool(self.ignored.matches(other.ignored).all()))
         )
 
     def to_json(self) -> str:
         arrays = {
-            "truth": self.truth.rows(),
+            "truth": None if self.targets else _stored(self.truth),
             "tags": {name: flags.astype(int).tolist() for name, flags in self.tags.items()},
             "values": {name: numbers.astype(float).tolist() for name, numbers in self.values.items()},
         }
         plain = {key: getattr(self, key) for key in ("name", "size", "attributes", "fps", "first_frame")}
+        rare = {"channels": self.channels, "text": self.text, "ignored": self.ignored and _stored(self.ignored)}
+        rare["targets"] = [(name, _stored(truth)) for name, truth in self.targets.items()]
+        plain |= {key: value for key, value in rare.items() if value}
         return json.dumps(plain | arrays, sort_keys=True, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> "Sequence":
         stored: dict[str, Any] = json.loads(text)
-        stored["truth"] = Regions.of(stored["truth"])
+        stored["targets"] = targets = {name: _restored(truth) for name, truth in stored.get("targets", ())}
+        stored["truth"] = next(iter(targets.values())) if targets else _restored(stored["truth"])
+        stored["ignored"] = _restored(stored["ignored"]) if "ignored" in stored else None
+        stored["channels"] = tuple(stored.get("channels", ()))
         stored["size"] = tuple(stored["size"]) if stored["size"] else None
         stored["attributes"] = tuple(stored["attributes"])
         stored["tags"] = {name: np.array(flags, dtype=bool) for name, flags in stored["tags"].items()}
@@ -84,8 +133,21 @@ class Sequence:
     @cached_property
     def truth_digest(self) -> str:
         """Equal for sequences with the same name and ground truth."""
-        numbers = np.nan_to_num(self.truth.numbers[:, : self.truth.counts.max()])
-        return hashlib.sha256(self.name.encode() + numbers.tobytes() + self.has_truth.tobytes()).hexdigest()
+        regions = b"".join(regions.to_bytes() for regions in self._all_regions)
+        return hashlib.sha256(self.name.encode() + regions + self.has_truth.tobytes()).hexdigest()
+
+
+def _stored(regions: Regions) -> list[Any]:
+    """Numbers for each row, or a mask's line of text."""
+    lines = iter(mask_lines(regions.masks[regions.is_mask]))
+    return [next(lines) if is_mask else row for row, is_mask in zip(regions.rows(), regions.is_mask, strict=True)]
+
+
+def _restored(rows: list[Any]) -> Regions:
+    if not (lines := [row for row in rows if type(row) is str]):
+        return Regions(NumberRows.of(rows))
+    is_mask = np.array([type(row) is str for row in rows])
+    return Regions.of(ABSENT if type(row) is str else row for row in rows).with_masks(parse_masks(lines), is_mask)
 
 
 def _same_arrays(one: dict[str, np.ndarray], other: dict[str, np.ndarray]) -> bool:

@@ -12,19 +12,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.execution.job import PlannedRun, Reply, Tracked
-from harness.execution.supply import BadFrame, FrameSupply
+from harness.errors import HarnessError
+from harness.execution.conversation import Reply, Tracked, converse
+from harness.execution.job import PlannedRun
+from harness.execution.supply import FrameSupply
 from harness.media.frames import Marks
-from harness.protocols.protocol import Answer, Init
-from harness.trackers.calls import Calls, Shown
+from harness.trackers.calls import Calls, Following, Shown
 from harness.trackers.inputs.reads import Reads
 from harness.trackers.inputs.watch import OWN_THREADS
+from harness.trackers.interface import Prediction
 from harness.trackers.loading import LoadedTracker
 
 WARM_UP_CALLS = 2
 """A fresh tracker's first updates at each batch width compile, tune and allocate, so their times are not kept."""
 SERVED, IN_CALL = 0, 1
-_NO_IMAGE = np.empty((0, 0, 3), np.uint8)
+_NOTHING = Shown(np.empty((0, 0, 3), np.uint8))
 
 
 def new_tally() -> memoryview:
@@ -47,20 +49,20 @@ class _Stream:
 
     def __init__(self, run: PlannedRun, pool: ThreadPoolExecutor | None) -> None:
         self.job = run.job
-        self.conversation = run.converse()
-        self.request = next(self.conversation)
+        self.conversation = converse(run)
+        self.call = next(self.conversation)
         self.supply = FrameSupply(run.job.frames, len(run.job.sequence), pool)
-        self.supply.prepare(self.request.frame)
-        self.state: Any = None
-        self.image = _NO_IMAGE
+        self.supply.prepare(self.call.frame)
+        self.following: Following
+        self.shown = _NOTHING
         self.decoding_seconds = 0.0
 
     @cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:
         return tempfile.TemporaryDirectory(prefix="harness-frames-")
 
-    def frame_path(self) -> Path | None:
-        return self.job.frames.plain_path(self.request.frame, Path(self._scratch.name))
+    def scratch(self) -> Path:
+        return Path(self._scratch.name)
 
     def close(self) -> None:
         if "_scratch" in vars(self):
@@ -90,30 +92,52 @@ class Driver:
     def add(self, run: PlannedRun) -> None:
         if not self.streams:
             self.loaded.watch.begin_run(run.job.data)
+            self._calls = Calls(self.loaded.tracker, self._timed)
+        if hasattr(self.loaded.tracker, "pixel_base"):
+            self.loaded.tracker.pixel_base = run.job.rules.pixel_base
         self.streams.append(_Stream(run, self._pool))
 
     def advance(self) -> Iterator[Ending]:
         """Initialise one stream or update all, and yield the ending of each run that ends by it."""
-        starting = next((stream for stream in self.streams if isinstance(stream.request, Init)), None)
+        starting = next((stream for stream in self.streams if stream.call.regions), None)
         served = []
         for stream in [starting] if starting else list(self.streams):
             try:
-                frame, stream.image = stream.request.frame, _NO_IMAGE  # the next may reuse its memory, still in cache
-                stream.image, stream.decoding_seconds = stream.supply.take(frame, self._threads, len(self.streams))
-                _check_size(stream)
+                self._fetch(stream)
                 served.append(stream)
-            except BadFrame as error:
+            except (HarnessError, OSError) as error:  # the data's fault, and not the tracker's
                 self._end(stream)
                 yield Ending(stream.job.name, str(error), {})
         if not served:
             return
-        replies = [self._initialise(starting)] if starting else self._update(served)
+        try:
+            replies = [self._initialise(starting)] if starting else self._update(served)
+        except (TypeError, ValueError) as error:
+            if self.tally[IN_CALL] or len(served) > 1:
+                raise
+            frame = served[0].job.frames.describe(served[0].call.frame)
+            raise type(error)(f"{str(error).removesuffix('.')} ({frame})") from None  # it is the answer that is wrong
         for stream, reply in zip(served, replies, strict=True):
             try:
-                stream.request = stream.conversation.send(reply)
+                stream.call = stream.conversation.send(reply)
             except StopIteration as stop:
                 self._end(stream)
                 yield Ending(stream.job.name, stop.value, self.loaded.watch.take(), dict(stream.supply.marks))
+
+    def _fetch(self, stream: _Stream) -> None:
+        job, frame, stream.shown = (
+            stream.job,
+            stream.call.frame,
+            _NOTHING,
+        )  # the next may reuse its memory, still in cache
+        image, stream.decoding_seconds = stream.supply.take(frame, self._threads, len(self.streams))
+        stream.shown = self._calls.shown(image, job.frames, frame, stream.scratch)
+        # Overlap is clipped to the size in the annotations, so a frame of another size would be scored wrongly.
+        if job.sequence.size and stream.shown.size != job.sequence.size:
+            sizes = *stream.shown.size, job.name, *job.sequence.size
+            raise HarnessError(job.frames.describe(frame) + " is {} x {}, but {} is {} x {}.".format(*sizes))
+        if stream.shown.path:
+            self.loaded.watch.frames = set(map(str, [stream.shown.path, *stream.shown.channel_paths.values()]))
 
     def _end(self, stream: _Stream) -> None:
         self.streams.remove(stream)
@@ -125,26 +149,19 @@ class Driver:
         self.loaded.close()
 
     def _initialise(self, stream: _Stream) -> Reply:
-        assert isinstance(stream.request, Init)
-        if hasattr(self.loaded.tracker, "pixel_base"):
-            self.loaded.tracker.pixel_base = stream.job.rules.pixel_base
-        self._calls = Calls(self.loaded.tracker, self._timed)
-        stream.state, region = self._calls.start(*self._show([stream]), stream.request.region)
-        return Reply(Answer(region, self._seconds), {}, stream.decoding_seconds)
+        self._width = 1
+        stream.following = self._calls.start(stream.shown, stream.call.regions or {}, stream.job.sequence.text)
+        return Reply(list(map(Prediction, stream.following.given.values())), self._seconds, stream.decoding_seconds)
 
     def _update(self, streams: list[_Stream]) -> list[Reply]:
-        predictions = self._calls.step([stream.state for stream in streams], self._show(streams))
-        self.calls_by_width[len(streams)] += 1
-        is_warm_up, seconds = self.calls_by_width[len(streams)] <= WARM_UP_CALLS, self._seconds / len(streams)
+        self._width = width = len(streams)
+        answers = self._calls.step([stream.following for stream in streams], [stream.shown for stream in streams])
+        self.calls_by_width[width] += 1
+        is_warm_up = self.calls_by_width[width] <= WARM_UP_CALLS
         return [
-            Reply(Answer(prediction.region, seconds), prediction.values, stream.decoding_seconds, is_warm_up)
-            for stream, prediction in zip(streams, predictions, strict=True)
+            Reply(predictions, self._seconds / width, stream.decoding_seconds, is_warm_up)
+            for stream, predictions in zip(streams, answers, strict=True)
         ]
-
-    def _show(self, streams: list[_Stream]) -> list[Shown]:
-        self._width = len(streams)
-        self.loaded.watch.frame = path = streams[0].frame_path() if self._calls.needs_paths else None
-        return [Shown(stream.image, path) for stream in streams]
 
     def _timed(self, method: Callable[..., Any], *arguments: Any) -> Any:
         self.tally[IN_CALL] = self._width
@@ -155,11 +172,3 @@ class Driver:
         self.tally[SERVED] += self._width
         self.tally[IN_CALL] = 0
         return result
-
-
-def _check_size(stream: _Stream) -> None:
-    """Overlap is clipped to the size in the annotations, so a frame of another size would be scored wrongly."""
-    (height, width), size = stream.image.shape[:2], stream.job.sequence.size
-    if size and (width, height) != size:
-        frame = stream.job.frames.describe(stream.request.frame)
-        raise BadFrame(f"{frame} is {width} x {height}, but {stream.job.name} is {size[0]} x {size[1]}.")

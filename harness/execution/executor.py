@@ -62,6 +62,8 @@ class TrackerFacts:
     """How many GPUs the tracker could be told to use."""
     memory: int
     """Bytes that the process holds."""
+    multi_target: bool = False
+    needs: frozenset[str] = frozenset()
     is_copied: bool = False
     """Its runs start from copies, which leave out whatever compiled code and libraries remember."""
 

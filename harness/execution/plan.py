@@ -29,6 +29,7 @@ class Plan:
     max_frames: int | None
     repetitions: int | None
     seed: int
+    needs: frozenset[str] = frozenset()
     lengths: dict[str, int] = field(default_factory=dict)
     """Of the sequences that can run."""
     problems: dict[str, str] = field(default_factory=dict)
@@ -41,6 +42,8 @@ class Plan:
 
     def _read_job(self, name: str) -> Job:
         sequence, frames = self.dataset.load(name)
+        sequence, frames = self.protocol.staged(sequence), self.protocol.staged_frames(sequence, frames)
+        frames = self.dataset.with_channels(sequence, frames, self.needs)
         sequence, rules, root = sequence.shortened(self.max_frames), self.dataset.benchmark.rules, self.dataset.root
         return Job(sequence, frames, self.protocol, rules, self.repetitions, self.seed, str(root) if root else None)
 
@@ -51,7 +54,7 @@ class Plan:
         for name in names:
             try:
                 sequence = self.job(name).sequence
-                starts = self.protocol.starts(sequence)
+                starts, *_ = map(self.protocol.starts, sequence.each_target)
             except (HarnessError, OSError) as error:
                 self.problems[name] = str(error)
             else:
@@ -63,6 +66,17 @@ class Plan:
         if not self.lengths:
             first, *others = self.problems.values()
             raise HarnessError(first + (f" The other {len(others)} sequences cannot run either." if others else ""))
+
+    def for_tracker(self, label: str, needs: frozenset[str]) -> "Plan":
+        """Sequences that lack what it needs are among the problems."""
+        if not needs:
+            return self
+        plan = replace(self, needs=needs, lengths={}, problems=dict(self.problems), _digests={})
+        try:
+            plan.check(self.lengths)
+        except HarnessError as error:
+            raise UsageError(f"{label} needs {' and '.join(sorted(needs))}, but {error}") from None
+        return plan
 
     def share(self, shard: int, shards: int) -> list[str]:
         """The sequences of one shard, longest first, so that no worker ends on a long one."""

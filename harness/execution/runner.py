@@ -3,8 +3,6 @@
 from collections import deque
 from collections.abc import Iterator
 
-import numpy as np
-
 from harness.datasets.contents import CHANGED, FramesDigest
 from harness.digests import STAMP_BYTES, file_clock
 from harness.errors import HarnessError
@@ -15,16 +13,16 @@ from harness.execution.workers.forking_driver import ForkingDriver
 from harness.media.frames import Marks
 from harness.trackers.inputs.reads import UNSTEADY, Reads, is_hint, merge
 from harness.workspace.evidence import Step
-from harness.workspace.trajectory import DECODING_COLUMN, Trajectory
+from harness.workspace.trajectory import Trajectory, frames_served
 
 
 class _Underway:
-    def __init__(self, job: Job, deterministic: bool) -> None:
-        starts = job.starts(deterministic)
+    def __init__(self, job: Job, facts: TrackerFacts) -> None:
+        runs = job.runs(facts.deterministic, facts.multi_target)
         self.job, self.began = job, file_clock()
-        self.planned = sum(len(start.frames) for start in starts)
+        self.planned = sum(len(run.start.frames) for run in runs)
         self.done: list[Trajectory] = []
-        self.runs = job.runs(starts, self.done)
+        self.runs = job.needed(runs, self.done)
         self.opening: list[Step] = []
         self.reads: Reads = {}
         self._marks: Marks = {}
@@ -59,7 +57,7 @@ class Runner:
         self.driver, self.width = driver, facts.batch_size
         self.waiting: deque[Job] = deque()
         self.underway: dict[str, _Underway] = {}
-        self._deterministic = facts.deterministic
+        self._facts = facts
         self._frames_of_ended_jobs = 0
 
     @property
@@ -76,12 +74,12 @@ class Runner:
             self._frames_of_ended_jobs = self.driver.tally[SERVED]
         while self.waiting and len(self.underway) < self.width:
             job = self.waiting.popleft()
-            self.underway[job.name] = _Underway(job, self._deterministic)
+            self.underway[job.name] = _Underway(job, self._facts)
             self.driver.add(next(self.underway[job.name].runs))
         for ending in self.driver.advance():
             if outcome := self._take_in(ending):
                 ended = self.underway.pop(ending.sequence).done
-                self._frames_of_ended_jobs += sum(np.isfinite(run.values[DECODING_COLUMN]).sum() for run in ended)
+                self._frames_of_ended_jobs += frames_served(ended)
                 yield outcome
 
     def _take_in(self, ending: Ending) -> Outcome | None:
@@ -91,7 +89,7 @@ class Runner:
         item.reads |= {key: UNSTEADY for key in merge(item.reads, ending.reads) if not is_hint(key)}
         item.saw(ending.marks or {})
         item.opening = item.opening or ending.tracked.opening
-        item.done += filter(None, [ending.tracked.trajectory])
+        item.done += ending.tracked.trajectories
         if run := next(item.runs, None):
             self.driver.add(run)
             return None

@@ -43,6 +43,11 @@ class Session:
         """`start` makes another executor, if one is needed. Whichever is the last is closed."""
         replayer, load_log = None, self.workspace.load_log_file(self.label)
         try:
+            self.plan = self.plan.for_tracker(self.label, executor.facts().needs)
+            self.failed += [name for name in names if name in self.plan.problems]
+            for name in self.failed:
+                log.error("%s cannot run on %s: %s", self.label, name, self.plan.problems[name])
+            names = [name for name in names if name not in self.failed]
             replayer = Replayer(self.label, self.plan, executor, start)
             load_log.unlink(missing_ok=True)
             identity, gpu = replayer.facts.identity, replayer.facts.provenance.get("gpu")

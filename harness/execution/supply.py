@@ -5,7 +5,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from harness.errors import HarnessError
 from harness.media.frames import Frames, Marks
 
 AHEAD_BYTES = 512 << 20
@@ -14,10 +13,6 @@ AHEAD_FRAMES = 6
 """Enough to have the frame ready on which a reset run starts again."""
 
 Decoded = tuple[np.ndarray, float]
-
-
-class BadFrame(HarnessError):
-    """The data's fault and not the tracker's."""
 
 
 class FrameSupply:
@@ -50,7 +45,4 @@ class FrameSupply:
 
     def _decode(self, index: int) -> Decoded:
         began = time.perf_counter()
-        try:
-            return self._frames.read_marking(index, self.marks), time.perf_counter() - began
-        except (HarnessError, OSError) as error:
-            raise BadFrame(str(error)) from error
+        return self._frames.read_marking(index, self.marks), time.perf_counter() - began

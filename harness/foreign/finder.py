@@ -9,11 +9,11 @@ from harness import registry
 from harness.errors import HarnessError
 from harness.folders import entries
 from harness.foreign.file_names import Match, SequenceNames
-from harness.foreign.vot_runs import read_runs, run_files
+from harness.foreign.vot_runs import read_run, run_files
 from harness.names import name_key
 
 MAX_DEPTH = 5
-_VOT_EXPERIMENTS = {"baseline", "unsupervised", "realtime", "region_noise", "grayscale", "longterm", "redetection"}
+_VOT_EXPERIMENTS = {"baseline", "unsupervised", "realtime", "region_noise", "grayscale", "rgbd-unsupervised"}
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _is_experiment(folder: Path, paths: dict[str, Path]) -> bool:
         return first.is_dir()
     # Trackers are called baseline too, but VOT's files begin with a code.
     try:
-        return bool(read_runs(first, 0)[0].regions.is_code[:1].all())
+        return bool(read_run(first / next(iter(run_files(first).values())), "", 0).regions.is_code[:1].all())
     except HarnessError:
         return True
 

@@ -60,7 +60,7 @@ def _first_gap(run: Trajectory, sequence: Sequence) -> np.ndarray | None:
         return None
     first, truth = run.regions[:1], sequence.truth[:1]
     are_boxes = first.is_box[0] and truth.is_box[0] and first.is_valid[0] and truth.is_valid[0]
-    return first.numbers[0, :4] - truth.numbers[0, :4] if are_boxes else None
+    return first.boxes[0] - truth.boxes[0] if are_boxes else None
 
 
 def _is_about(gaps: np.ndarray, pixels: int) -> bool:
@@ -69,6 +69,5 @@ def _is_about(gaps: np.ndarray, pixels: int) -> bool:
 
 def _grown(regions: Regions) -> Regions:
     """A row of no size stays empty: 0,0,0,0 says that the target is lost."""
-    numbers = regions.numbers.copy()
-    numbers[regions.is_box & (numbers[:, 2:4] >= 0).all(axis=1) & numbers[:, 2:4].any(axis=1), 2:4] += 1
-    return Regions(numbers, regions.counts)
+    sides = regions.boxes[:, 2:]
+    return regions.with_boxes(regions.boxes + np.outer((sides >= 0).all(axis=1) & sides.any(axis=1), [0, 0, 1, 1]))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from harness.formats.cells import DECIMAL_COMMA, Fits, line_refusal, split_cells
+from harness.geometry.number_rows import NumberRows
 from harness.geometry.regions import Regions
 
 _SPLIT_COUNTS = (6, 8, 16)
@@ -46,7 +47,7 @@ def _check_not_thousands(path: Path, lines: dict[int, str], with_comma: str) -> 
         )
 
 
-def split_decimals(rows: Regions, lines: Callable[[], list[str]], expects_polygons: bool) -> np.ndarray:
+def split_decimals(rows: NumberRows, lines: Callable[[], list[str]], expects_polygons: bool) -> np.ndarray:
     """The polygons that may rather be boxes with decimal commas, where each y would be the digits after a comma."""
     suspects = np.zeros(len(rows), bool)
     if (rows.numbers > np.floor(rows.numbers)).any():
@@ -54,12 +55,13 @@ def split_decimals(rows: Regions, lines: Callable[[], list[str]], expects_polygo
     written = lines()
     if any("." in line for line in written):
         return suspects
-    is_polygon = (rows.counts > 4) & rows.is_finite & (rows.numbers > 0).any(axis=1)
+    regions = Regions(rows)
+    is_polygon = (rows.counts > 4) & regions.is_finite & (rows.numbers > 0).any(axis=1)
     suspects = is_polygon & ["," in line for line in written]
     # No whole number starts with 0.
     if (padded := suspects & [bool(re.search(r"\d,0\d", line)) for line in written]).any():
         return padded
-    ys = rows.corners[..., 1]
+    ys = regions.corners[..., 1]
     is_odd = ((ys >= 0) & (ys <= 9)).all(axis=1)
     if not expects_polygons:
         is_odd |= np.isin(rows.counts, _SPLIT_COUNTS) & ~_is_rotated_box(rows)
@@ -67,9 +69,9 @@ def split_decimals(rows: Regions, lines: Callable[[], list[str]], expects_polygo
     return suspects & (2 * suspects.sum() > is_polygon.sum())
 
 
-def _is_rotated_box(rows: Regions) -> np.ndarray:
+def _is_rotated_box(rows: NumberRows) -> np.ndarray:
     """Its diagonals are alike and halve each other, give or take rounding."""
-    x, y = rows.corners[:, :4].T
+    x, y = Regions(rows).corners[:, :4].T
     with np.errstate(invalid="ignore", over="ignore"):
         one, other = np.hypot(x[2:] - x[:2], y[2:] - y[:2])
         apart = np.hypot(x[0] + x[2] - x[1] - x[3], y[0] + y[2] - y[1] - y[3]) / 2

@@ -12,14 +12,14 @@ from harness.formats.decimal_commas import has_decimal_commas
 from harness.formats.frame_names import capture_times
 from harness.formats.headers import Columns, is_caption, is_comment, named_columns, speaks_of_other_form
 from harness.formats.strict import check_cells, plain_rows
-from harness.geometry.regions import Regions
+from harness.geometry.number_rows import NumberRows
 
 
 @dataclass(frozen=True)
 class NumberFile:
     path: Path
     text: str
-    rows: Regions
+    rows: NumberRows
     """A blank line is a row with no numbers. Headers, titles and comments are no rows."""
     line_numbers: Sequence[int]
     columns: Columns | None = None
@@ -32,7 +32,7 @@ class NumberFile:
     @property
     def doubt(self) -> str | None:
         """Prose decides nothing, but its writer may have meant it to."""
-        above = 0 if self.columns or not self.line_numbers or self.rows.has_polygons else self.line_numbers[0] - 1
+        above = 0 if self.columns or not self.line_numbers or (self.rows.counts > 4).any() else self.line_numbers[0] - 1
         if not (above and any(map(speaks_of_other_form, self.text.split("\n", above)[:above]))):
             return None
         return (
@@ -44,19 +44,21 @@ class NumberFile:
         return line_refusal(self.path, self.line_numbers[row], cause)
 
 
-def read_numbers(path: Path, fits: Fits | None = None, columns: Columns | None = None) -> NumberFile:
+def read_numbers(
+    path: Path, fits: Fits | None = None, columns: Columns | None = None, text: str | None = None
+) -> NumberFile:
     """`fits` says which counts of numbers make a row, which tells decimal commas from separators.
 
     Where it allows a box, a header that names the columns is obeyed; `columns` stands in for one.
     """
-    text = read_text(path)
+    text = read_text(path) if text is None else text
     rows = None if columns else plain_rows(path, text)
     if rows is not None and (fits is None or len(rows) == 0 or fits(rows.counts.max())):
         return NumberFile(path, text, rows, range(1, len(rows) + 1))
     lines = dict(enumerate(text.removesuffix("\n").split("\n"), 1))
     by_line, columns = _loose_rows(path, lines, fits, columns)
     check_cells(path, len(by_line) * max(map(len, by_line.values()), default=0))
-    return NumberFile(path, text, Regions.of(by_line.values()), list(by_line), columns)
+    return NumberFile(path, text, NumberRows.of(by_line.values()), list(by_line), columns)
 
 
 def _loose_rows(

@@ -3,13 +3,18 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from harness.errors import HarnessError
+from harness.files import read_text
+from harness.formats.columns import column_of
 from harness.formats.decimal_commas import split_decimals
 from harness.formats.headers import Columns
+from harness.formats.mask_text import split_masks
 from harness.formats.number_files import NumberFile, read_numbers
+from harness.geometry.number_rows import NumberRows
 from harness.geometry.regions import Code, Regions
 
 log = logging.getLogger(__name__)
@@ -17,7 +22,12 @@ MAX_COORDINATE = 1_000_000
 _DECIMAL_COMMAS = "If the commas mark decimals, write those with a point"
 
 
-def read_rows(path: Path) -> Regions:
+class RegionFile(NamedTuple):
+    regions: Regions
+    written: NumberFile
+
+
+def read_rows(path: Path) -> NumberRows:
     """Every line's numbers, however many. A blank line is a row with none."""
     return read_numbers(path).rows
 
@@ -26,7 +36,7 @@ def read_column(path: Path) -> np.ndarray:
     """One number for each line, NaN where it is blank."""
     file = read_numbers(path, lambda count: count <= 1)
     _refuse_any(file, file.rows.counts > 1, "there must be one number on each line")
-    return file.rows.numbers[:, 0]
+    return column_of(file.rows)
 
 
 def read_flags(path: Path) -> np.ndarray:
@@ -41,36 +51,35 @@ def read_flags(path: Path) -> np.ndarray:
 
 
 def read_regions(path: Path, polygons: bool = True) -> Regions:
-    """A code, a box or a polygon for each line."""
-    return read_region_file(path, polygons).rows
+    """A code, a box, a polygon or a mask for each line."""
+    return read_region_file(path, polygons).regions
 
 
 def read_truth(
     path: Path, polygons: bool = True, columns: Columns | None = None, expects_polygons: bool = False
 ) -> Regions:
-    return read_truth_file(path, polygons, columns, expects_polygons).rows
+    return read_truth_file(path, polygons, columns, expects_polygons).regions
 
 
 def read_truth_file(
     path: Path, polygons: bool = True, columns: Columns | None = None, expects_polygons: bool = False
-) -> NumberFile:
+) -> RegionFile:
     """As `read_region_file`, and refuses what a tracker might answer but nobody annotates."""
-    file = read_region_file(path, polygons, columns, expects_polygons)
-    truth = file.rows
+    truth, file = read_region_file(path, polygons, columns, expects_polygons)
     if not len(truth):
         raise HarnessError(f"{path} has no rows.")
-    too_far = (np.abs(truth.numbers) > MAX_COORDINATE).any(axis=1)
+    too_far = (np.abs(file.rows.numbers) > MAX_COORDINATE).any(axis=1)
     _refuse_any(file, too_far, f"a coordinate is over the limit of {MAX_COORDINATE:,}")
-    if truth.is_valid.any() and np.nanmax(truth.numbers[truth.is_valid]) <= 1:
+    if truth.is_valid.any() and not truth.has_masks and np.nanmax(file.rows.numbers[truth.is_valid]) <= 1:
         raise file.refusal(0, "the coordinates are fractions of the frame. Give them in pixels")
-    if not (expects_polygons or file.columns) and _has_other_columns(truth):
+    if not (expects_polygons or file.columns) and _has_other_columns(file.rows):
         raise file.refusal(0, "some columns seem to number the frames, or hold scores or flags. Name all in a header")
     if file.doubt:
         log.warning("%s: %s.", path, file.doubt)
-    return file
+    return RegionFile(truth, file)
 
 
-def _has_other_columns(rows: Regions) -> bool:
+def _has_other_columns(rows: NumberRows) -> bool:
     """Whether what would be read as polygons is rather boxes, with a frame number before or flags after."""
     count, first = rows.counts[0], rows.numbers[:, 0]
     if count <= 4 or (rows.counts != count).any():
@@ -83,11 +92,19 @@ def _has_other_columns(rows: Regions) -> bool:
 
 def read_region_file(
     path: Path, polygons: bool = True, columns: Columns | None = None, expects_polygons: bool = False
+) -> RegionFile:
+    text, put_masks_back = split_masks(read_text(path), path)
+    file = _read_outlines(path, text, polygons, columns, expects_polygons)
+    return RegionFile(put_masks_back(Regions(file.rows), file.line_numbers), file)
+
+
+def _read_outlines(
+    path: Path, text: str, polygons: bool, columns: Columns | None, expects_polygons: bool
 ) -> NumberFile:
     def fits(count: int) -> bool:
         return count in (1, 4) or (polygons and count > 4 and count % 2 == 0)
 
-    file = read_numbers(path, fits, columns)
+    file = read_numbers(path, fits, columns, text)
     if (file.rows.counts == 4).all():
         return file
     filled = np.flatnonzero(file.rows.counts)
@@ -100,12 +117,12 @@ def read_region_file(
         row = int(np.isin(counts, wrong).argmax())
         hint = f". {_DECIMAL_COMMAS}; name any other columns in a header line" if counts[row] > 4 else ""
         raise file.refusal(row, f"{counts[row]} numbers are not a box{' or a polygon' * polygons}{hint}")
-    if file.rows.is_code.any():
+    if (counts == 1).any():
         is_known = np.isin(first, list(Code)) | np.isnan(first)
-        _refuse_any(file, file.rows.is_code & ~is_known, "one number is not a box, nor one of the codes 0, 1 and 2")
+        _refuse_any(file, (counts == 1) & ~is_known, "one number is not a box, nor one of the codes 0, 1 and 2")
     if counts.max(initial=0) > 4 and not file.columns:
         # Only VOT's toolkits write the code 1.
-        is_vot = bool(file.rows.has_code(Code.INITIALISED).any())
+        is_vot = bool(Regions(file.rows).has_code(Code.INITIALISED).any())
         doubtful = split_decimals(file.rows, file.written_rows, expects_polygons or is_vot)
         _refuse_any(file, doubtful, f"these may be a polygon's corners or decimals. {_DECIMAL_COMMAS}, else add .0")
     return file

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.errors import HarnessError
+from harness.errors import HarnessError, SequenceFault
 from harness.formats.cells import line_refusal
+from harness.formats.columns import column_of
+from harness.formats.mask_text import mask_lines, split_masks
+from harness.geometry.number_rows import NumberRows
 from harness.geometry.regions import Code, Regions
 
 MAX_LINE_LENGTH = 200_000
@@ -19,25 +22,32 @@ _WHOLE_POLYGON = re.compile(r"^(?:-?\d+,){4,}-?\d+$", re.MULTILINE)
 
 
 def format_regions(regions: Regions) -> str:
-    width = int(regions.counts.max(initial=0))
+    text = _format_rows(regions.as_rows())
+    if not regions.has_masks:
+        return text
+    lines, is_mask = text.split("\n"), regions.is_mask
+    for row, line in zip(np.flatnonzero(is_mask).tolist(), mask_lines(regions.masks[is_mask]), strict=True):
+        lines[row] = line
+    return "\n".join(lines)
+
+
+def _format_rows(rows: NumberRows) -> str:
+    width = int(rows.counts.max(initial=0))
     lines = [",".join(["%.10g"] * count) + "\n" for count in range(width + 1)]
-    numbers = regions.numbers[np.arange(regions.numbers.shape[1]) < regions.counts[:, None]]
-    text = "".join([lines[count] for count in regions.counts.tolist()]) % tuple(numbers.tolist())
+    numbers = rows.numbers[np.arange(rows.numbers.shape[1]) < rows.counts[:, None]]
+    text = "".join([lines[count] for count in rows.counts.tolist()]) % tuple(numbers.tolist())
     # Without any point, a polygon could be a box with decimal commas.
     return _WHOLE_POLYGON.sub(r"\g<0>.0", text) if width > 4 else text
 
 
-def format_column(numbers: np.ndarray) -> str:
-    return ("%.8g\n" * len(numbers) % tuple(numbers.tolist())).replace("nan", "")
-
-
 def parse_regions(text: str, path: Path) -> Regions:
+    text, put_masks_back = split_masks(text, path)
     rows = _rows(text, path)
     counts = rows.counts
     is_code = (counts == 1) & np.isin(rows.numbers[:, 0], list(Code)) if (counts != 4).any() else False
     if not (is_right := is_code | ((counts >= 4) & (counts % 2 == 0))).all():
         raise _damaged(path, int(is_right.argmin()))
-    return rows
+    return put_masks_back(Regions(rows), np.arange(len(rows)) + 1)
 
 
 def parse_column(text: str, path: Path) -> np.ndarray:
@@ -45,10 +55,10 @@ def parse_column(text: str, path: Path) -> np.ndarray:
     rows = _rows(text, path)
     if (rows.counts > 1).any():
         raise _damaged(path, int(rows.counts.argmax()))
-    return rows.numbers[:, 0]
+    return column_of(rows)
 
 
-def _rows(text: str, path: Path) -> Regions:
+def _rows(text: str, path: Path) -> NumberRows:
     if (rows := plain_rows(path, text)) is not None:
         return rows
     lines = text.split("\n")
@@ -56,9 +66,7 @@ def _rows(text: str, path: Path) -> Regions:
 
 
 def _damaged(path: Path, row: int) -> HarnessError:
-    return line_refusal(
-        path, row + 1, "this is not what the harness wrote. Delete the sequence's folder, and run again"
-    )
+    return SequenceFault(f"{path}, line {row + 1}: the harness did not write this. Delete the folder, and run again.")
 
 
 def check_cells(path: Path, count: int) -> None:
@@ -66,10 +74,10 @@ def check_cells(path: Path, count: int) -> None:
         raise HarnessError(f"{path} is over the limit of {MAX_CELLS:,} cells.")
 
 
-def plain_rows(path: Path, text: str) -> Regions | None:
+def plain_rows(path: Path, text: str) -> NumberRows | None:
     """None unless the text is plain numbers with one separator between them."""
     if not text:
-        return Regions.of([])
+        return NumberRows.of([])
     data = text.encode() if text.endswith("\n") else text.encode() + b"\n"
     if b"," not in data:
         data = data.translate(_BLANKS_TO_COMMAS)
@@ -86,7 +94,7 @@ def plain_rows(path: Path, text: str) -> Regions | None:
         numbers = np.loadtxt([joined.decode()], delimiter=",", comments=None, ndmin=1) if joined else np.empty(0)
     except ValueError:
         return None
-    return Regions.from_flat(numbers, counts)
+    return NumberRows.from_flat(numbers, counts)
 
 
 def _line_lengths(data: bytes) -> np.ndarray:

@@ -2,7 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Union
+
+if TYPE_CHECKING:
+    from harness.geometry.mask import Mask
 
 
 class Box(NamedTuple):
@@ -71,10 +74,11 @@ class Polygon:
         return Box.around(*self.centre, outer.w * shrink, outer.h * shrink)
 
 
-Region = Box | Polygon
+Region = Union[Box, Polygon, "Mask"]  # by name, since a mask needs NumPy and listing trackers must not
+ABSENT = Box(0.0, 0.0, 0.0, 0.0)
 
 
-def region_from_numbers(numbers: list[float]) -> Region:
+def region_from_numbers(numbers: list[float]) -> Box | Polygon:
     if len(numbers) == 4:
         return Box(*numbers)
     if len(numbers) < 6 or len(numbers) % 2:
@@ -83,12 +87,25 @@ def region_from_numbers(numbers: list[float]) -> Region:
 
 
 def as_region(answer: Any) -> Region:
-    """A tracker's answer as a region: four numbers, corners (flat or in pairs), or a shapely polygon."""
+    """A tracker's answer: four numbers, corners (flat or in pairs), a shapely polygon, a mask, or None for absent."""
     if isinstance(answer, tuple | list) and len(answer) == 4 and all(isinstance(n, float | int) for n in answer):
         return Box(*map(float, answer))
+    if answer is None:
+        return ABSENT
 
     import numpy as np
 
+    from harness.geometry.mask import Mask
+
+    if isinstance(answer, Mask):
+        return answer
+    if len(sides := [side for side in getattr(answer, "shape", ()) if side != 1]) == 2 and min(sides) > 4:
+        pixels = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer).reshape(sides)
+        if pixels.dtype != bool and (pixels.max() not in (0, 1, 255) or not np.isin(pixels, (0, pixels.max())).all()):
+            raise TypeError(
+                "A mask must be bool, or 0 and 1, or 0 and 255. Threshold scores first, as in `logits > 0`."
+            )
+        return Mask.of(pixels)
     try:
         if hasattr(answer, "exterior"):
             corners = answer.exterior.coords[:-1] or [math.nan] * 4
@@ -100,4 +117,6 @@ def as_region(answer: Any) -> Region:
             raise ValueError("neither a row of numbers nor three points or more")
         return region_from_numbers(numbers.ravel().tolist())
     except (TypeError, ValueError) as error:
-        raise TypeError(f"A tracker must return x, y, w, h or a polygon, not {answer!r}.") from error
+        raise TypeError(
+            f"A tracker must return x, y, w, h, a polygon, an H x W mask or None, not {answer!r}."
+        ) from error

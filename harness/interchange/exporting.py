@@ -205,7 +205,7 @@ def _write(folder: Path, results: ResultSet, format: Format) -> None:
             if protocol.starts(sequence)[0].key is None and len(runs) > format.max_runs:
                 losses[f"Repetitions after number {format.max_runs} are left out"] = None
                 runs = runs[: format.max_runs]
-            if any(run.regions.counts[1:].max(initial=0) > 4 for run in runs):
+            if any(run.regions[1:].has_polygons for run in runs):
                 losses["Polygons become their enclosing boxes"] = None
         format.write(folder, manifest, runs)
     for loss in losses:

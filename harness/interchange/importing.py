@@ -52,7 +52,7 @@ def import_results(
             labels = ", ".join(item.label for item in found)
             raise UsageError(f"--name labels one tracker, but there are {labels}. Choose one with --tracker.")
         names = sorted({sequence for item in found for sequence in item.paths})
-        truths = map(copy.annotations, match_names(wanted, names) if wanted else names)
+        truths = map(chosen.staged, map(copy.annotations, match_names(wanted, names) if wanted else names))
         annotations = {sequence: sequence.to_json() for sequence in truths}
         checked = {name or item.label: _checked(item, annotations) for item in found}
     return [_store(store, label, results, copy, chosen, origin) for label, results in checked.items() if results]
@@ -147,6 +147,7 @@ def _digest(finished: list[Finished]) -> str:
     for name, _, runs, _ in finished:
         for run in runs:
             digest.update(f"{name}/{run.key}/{sorted(run.values)}".encode())
-            for numbers in (run.regions.numbers, run.seconds, *(run.values[key] for key in sorted(run.values))):
+            digest.update(run.target.encode() + run.regions.to_bytes())
+            for numbers in (run.seconds, *(run.values[key] for key in sorted(run.values))):
                 digest.update(b"" if numbers is None else numbers.tobytes())
     return digest.hexdigest()

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +36,11 @@ class Frames(ABC):
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return map(self.read, range(len(self)))
+
+    @property
+    def channels(self) -> Mapping[str, "Frames"]:
+        """Those that a tracker has asked for beside these."""
+        return {}
 
     @property
     def fps(self) -> float | None:

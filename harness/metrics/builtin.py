@@ -7,6 +7,7 @@ from harness.hookspecs import hookimpl
 
 @hookimpl
 def harness_metrics() -> list[Any]:
-    from harness.metrics import eao, multistart, one_pass, reset, speed
+    from harness.metrics import eao, long_term, multistart, one_pass, reset, speed, vots
 
-    return [*eao.METRICS, *reset.METRICS, *multistart.METRICS, *one_pass.METRICS, *speed.METRICS]
+    modules = eao, reset, multistart, one_pass, long_term, vots, speed
+    return [metric for module in modules for metric in module.METRICS]

@@ -1,7 +1,9 @@
 """What a metric is given: one tracker's runs through one sequence, beside the truth."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +20,25 @@ class Run:
     """A trajectory lined up with its sequence. Each array has an entry for each row."""
 
     sequence: Sequence
+    """With this run's target alone."""
     trajectory: Trajectory
     frames: np.ndarray
     """The frame that each row belongs to."""
     rules: Rules
+    _measured: dict[Any, Any] = field(default_factory=dict)
+
+    def measured(self, per_frame: Callable[["Run"], Any]) -> Any:
+        if per_frame not in self._measured:
+            self._measured[per_frame] = per_frame(self)
+        return self._measured[per_frame]
+
+    def without_pixels(self, sequence: Sequence) -> "Run":
+        """With what has been measured, and with that light sequence."""
+        light = replace(
+            self, sequence=sequence, trajectory=replace(self.trajectory, regions=self.regions.without_pixels())
+        )
+        vars(light).update({name: vars(self)[name] for name in ("overlaps", "errors") if name in vars(self)})
+        return light
 
     @property
     def regions(self) -> Regions:
@@ -37,6 +54,12 @@ class Run:
     def has_truth(self) -> np.ndarray:
         return self.sequence.has_truth[self.frames]
 
+    @cached_property
+    def truth_is_empty(self) -> np.ndarray:
+        """As the overlap rule has it."""
+        is_marked = self.truth.is_valid & ~self.has_truth
+        return is_marked | OVERLAP_RULES[self.rules.overlap].is_empty(self.truth)
+
     @property
     def _size(self) -> tuple[int, int] | None:
         return self.sequence.size if self.rules.clip else None
@@ -44,7 +67,8 @@ class Run:
     @cached_property
     def overlaps(self) -> np.ndarray:
         """Of the rows as they are stored; 0 for a code."""
-        return overlap(self.regions, self.sequence.truth, self.rules.overlap, self._size, frames=self.frames)
+        truth, ignored = self.sequence.truth, self.sequence.ignored
+        return overlap(self.regions, truth, self.rules.overlap, self._size, False, self.frames, ignored)
 
     @cached_property
     def failure_overlaps(self) -> np.ndarray:
@@ -83,6 +107,16 @@ class Evidence:
     """The times are shares of calls that served several sequences."""
 
     @cached_property
+    def by_target(self) -> list["Evidence"]:
+        """For each target, its own runs."""
+        if not self.sequence.targets:
+            return [self]
+        return [
+            replace(self, sequence=own, runs=[run for run in self.runs if run.sequence.target == own.target])
+            for own in self.sequence.each_target
+        ]
+
+    @cached_property
     def sorted_errors(self) -> dict[str, np.ndarray]:
         """Each kind of one-pass error on the frames that count, pooled over the runs, with NaN last."""
         counted = [(run.errors, run.errors.counted & self.selected[run.frames]) for run in self.runs]
@@ -96,7 +130,11 @@ class Evidence:
         """Each run with the number of times that it occurs, as most trackers repeat themselves exactly."""
         counts: dict[Run, int] = {}
         for run in self.runs:
-            twins = (old for old in counts if old.regions.same_as(run.regions) and old.frames[0] == run.frames[0])
+            twins = (
+                old
+                for old in counts
+                if old.sequence is run.sequence and old.regions.same_as(run.regions) and old.frames[0] == run.frames[0]
+            )
             first = next(twins, run)
             counts[first] = counts.get(first, 0) + 1
         return counts

@@ -12,7 +12,7 @@ LOW_FRAMES = 10
 
 def tracked_rows(run: Run) -> int:
     """How many rows come before the first ten in a row with a low overlap."""
-    low_so_far = np.concatenate([[0], np.cumsum((run.overlaps <= LOW_OVERLAP) & run.has_truth)])
+    low_so_far = np.concatenate([[0], np.cumsum((run.overlaps <= LOW_OVERLAP) & ~run.truth_is_empty)])
     failures = np.flatnonzero(low_so_far[LOW_FRAMES:] - low_so_far[:-LOW_FRAMES] == LOW_FRAMES)
     return int(failures[0]) if len(failures) else len(run.frames)
 

@@ -29,7 +29,8 @@ def frame_errors(regions: Regions, truth: Regions, sequence: Sequence, frames: n
         regions = _repeat_previous(regions, truth)
     regions = _adjusted(regions, sequence, rules).with_first(truth)
     size = sequence.size if rules.clip else None
-    overlaps = overlap(regions, truth, rules.overlap, size, frames=np.arange(len(truth)) if size else None)
+    ignored = sequence.ignored and sequence.ignored[frames]
+    overlaps = overlap(regions, truth, rules.overlap, size, False, np.arange(len(truth)) if size else None, ignored)
     with np.errstate(all="ignore"):
         offsets = regions.centres - truth.centres
         if not rules.repeat_previous_box:
@@ -59,9 +60,7 @@ def _adjusted(regions: Regions, sequence: Sequence, rules: Rules) -> Regions:
     if rules.clamp_boxes and sequence.size:
         corners = np.clip(boxes[:, :2], 0, sequence.size)
         boxes = np.hstack([corners, np.clip(boxes[:, 2:], 0, sequence.size - corners)])
-    numbers = regions.numbers.copy()
-    numbers[regions.is_box, :4] = boxes[regions.is_box]
-    return Regions(numbers, regions.counts)
+    return regions.with_boxes(boxes)
 
 
 def _repeat_previous(regions: Regions, truth: Regions) -> Regions:

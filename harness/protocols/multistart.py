@@ -58,7 +58,7 @@ class RealTimeMultiStart(MultiStart):
 
     name = "multistart-realtime"
     experiment = "realtime"
-    is_timed = True
+    is_timed, joins_targets = True, False
 
     def settings(self) -> dict[str, object]:
         return {"grace": GRACE}
@@ -79,5 +79,11 @@ class RealTimeMultiStart(MultiStart):
         return rows
 
 
+class RgbtMultiStart(RealTimeMultiStart):
+    name = "multistart-rgbt"
+    experiment = "baseline"
+
+
 MULTISTART = MultiStart()
 REALTIME = RealTimeMultiStart()
+RGBT = RgbtMultiStart()

@@ -11,6 +11,7 @@ class OnePass(Protocol):
     name = "ope"
     experiment = "unsupervised"
     always_starts_with_code = False
+    joins_targets = True
 
     def steps(self, sequence: Sequence, start: Start, rules: Rules) -> Steps:
         first = start.frames[0]

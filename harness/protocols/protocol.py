@@ -10,6 +10,7 @@ from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
 from harness.geometry.regions import Code, Regions
 from harness.geometry.shapes import Region
+from harness.media.frames import Frames
 
 
 class Init(NamedTuple):
@@ -51,6 +52,8 @@ class Protocol(ABC):
     """How often a tracker that is not deterministic is run, unless its first three runs agree."""
     is_timed: bool = False
     """The tracker's speed decides its boxes, so it must run unbatched and have the machine to itself."""
+    joins_targets: bool = False
+    """Its requests depend on no answer, so a tracker may follow in one run all the targets that start together."""
 
     @property
     def experiment(self) -> str:
@@ -65,10 +68,18 @@ class Protocol(ABC):
         """What a reader must know about scores on these sequences."""
         return None
 
+    def staged(self, sequence: Sequence) -> Sequence:
+        """The annotations of the video that the tracker is shown, where that is not the dataset's own."""
+        return sequence
+
+    def staged_frames(self, sequence: Sequence, frames: Frames) -> Frames:
+        """That video, from the dataset's own annotations and frames."""
+        return frames
+
     def starts(self, sequence: Sequence) -> list[Start]:
         """The runs to make. Raise `HarnessError` if the sequence does not suit this protocol."""
         if not sequence.has_truth[0]:
-            raise HarnessError(f"{sequence.name} has no ground truth in its first frame to start from.")
+            raise HarnessError(f"{sequence.title} has no ground truth in its first frame to start from.")
         return [Start(range(len(sequence)))]
 
     def outdated_by(self, then: Sequence, now: Sequence, runs: list[Regions], rules: Rules) -> str | None:

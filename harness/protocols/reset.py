@@ -59,10 +59,10 @@ class Reset(Protocol):
             # A start waits for ground truth. In real time, skipped frames may have been tested too.
             skipping_holds = then.has_truth[frame] and not self.is_timed
             for run in runs:
-                if run.counts[frame] > 1:
+                if not run.is_code[frame]:
                     holds = not is_failure(run.region(frame), now, frame, rules)
                 else:  # a failure's box is not kept, so it cannot be tested again
-                    holds = skipping_holds and run.numbers[frame, 0] == Code.SKIPPED
+                    holds = skipping_holds and run.has_code(Code.SKIPPED)[frame]
                 if not holds:
                     return f"the change on line {frame + 1} bears on where the tracker starts or fails"
         return None

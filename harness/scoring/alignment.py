@@ -7,13 +7,15 @@ import numpy as np
 
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
-from harness.errors import HarnessError
+from harness.errors import HarnessError, SequenceFault
+from harness.geometry.overlap import OVERLAP_RULES
 from harness.geometry.regions import Code, Regions
 from harness.metrics.evidence import Run
 from harness.protocols.multistart import ANCHOR_DIGITS
 from harness.protocols.protocol import Protocol, Start
 from harness.protocols.reset import RESTART_DELAY
 from harness.protocols.robustness import DISTURBANCES
+from harness.wording import listed
 from harness.workspace.trajectory import Trajectory
 
 
@@ -22,6 +24,34 @@ def align(sequence: Sequence, trajectories: list[Trajectory], protocol: Protocol
         raise HarnessError(f"The overlap rule {rules.overlap!r} needs the frame size of {sequence.name}.")
     if not trajectories:
         raise HarnessError(f"The results folder of {sequence.name} has no {sequence.name}_001.txt.")
+    targets = {item.target: item for item in sequence.each_target}
+    if stranger := next((run for run in trajectories if run.target not in targets), None):
+        known = f"has the targets {listed(list(targets))}" if sequence.targets else "has one target, with no id"
+        which = f"is for the unknown target {stranger.target}" if stranger.target else "names no target"
+        raise SequenceFault(f"{stranger.origin} {which}: {sequence.name} {known}.")
+    runs = []
+    for name, target in targets.items():
+        if not (own := [run for run in trajectories if run.target == name]):
+            raise SequenceFault(f"{PurePath(trajectories[0].origin).parent} has no run of target {name}.")
+        runs += _of_one_target(target, [_fitted(run, target, rules) for run in own], protocol, rules)
+    return runs
+
+
+def _fitted(trajectory: Trajectory, sequence: Sequence, rules: Rules) -> Trajectory:
+    """On a benchmark of boxes, a mask stands for its enclosing box."""
+    regions = trajectory.regions
+    if not regions.has_masks:
+        return trajectory
+    # A patch may lie over the frame's edge, but one that is clearly larger was made for other frames.
+    if sequence.size and (is_large := (regions.masks.patches[:, 2:] > np.multiply(sequence.size, 1.1)).any(1)).any():
+        sizes = *regions.masks.patches[is_large.argmax(), 2:], *sequence.size
+        cause = "the mask is {} x {}, but the frame is only {} x {}".format(*sizes)
+        raise SequenceFault(f"{trajectory.origin}, line {is_large.argmax() + 1}: {cause}.")
+    keeps_masks = sequence.has_masks or OVERLAP_RULES[rules.overlap].keeps_masks
+    return trajectory if keeps_masks else replace(trajectory, regions=regions.outlines)
+
+
+def _of_one_target(sequence: Sequence, trajectories: list[Trajectory], protocol: Protocol, rules: Rules) -> list[Run]:
     runs: list[Run] = []
     for start, trajectory in _with_starts(sequence, trajectories, protocol):
         frames = np.arange(start.frames.start, start.frames.stop, start.frames.step)
@@ -65,7 +95,7 @@ def _with_every_row(trajectory: Trajectory, sequence: Sequence, frames: np.ndarr
     if found == len(frames) - 1 and found and not sequence.truth.boxes[frames[-1], 2:].any():
         return replace(
             trajectory,
-            regions=Regions.of([*trajectory.regions.rows(), Code.SKIPPED]),
+            regions=Regions.joined([trajectory.regions, Regions.of([Code.SKIPPED])]),
             seconds=None if trajectory.seconds is None else np.append(trajectory.seconds, np.nan),
             values={name: np.append(numbers, np.nan) for name, numbers in trajectory.values.items()},
         ).remarked("The last row, where the target is absent, is missing")
@@ -78,7 +108,7 @@ def _check_codes(run: Run, protocol: Protocol) -> None:
     has_failures = bool(run.regions.has_code(Code.FAILED).any())
     if protocol.family == "reset":
         _check_reset(run, has_failures)
-    elif has_failures and protocol.family in ("one-pass", "multistart"):
+    elif has_failures and protocol.family in ("one-pass", "multistart", "longterm"):
         raise HarnessError(f"{run.trajectory.origin} holds failure codes: score it with --protocol reset.")
 
 
@@ -108,7 +138,7 @@ def _check_first_boxes(runs: list[Run], protocol: Protocol) -> None:
     """SRE's runs are numbered as repetitions are, but each starts from a box of its own."""
     if len(runs) != len(DISTURBANCES):
         return
-    origin, first_rows = runs[0].trajectory.origin, {run.regions.numbers[0, :4].tobytes() for run in runs}
+    origin, first_rows = runs[0].trajectory.origin, {run.regions[:1].to_bytes() for run in runs}
     if protocol.name == "sre" and len(first_rows) == 1:
         raise HarnessError(f"{origin}: all {len(runs)} runs start alike, so they are not sre's. Try --protocol ope.")
     if protocol.name != "sre" and len(first_rows) > len(runs) // 2:
@@ -122,7 +152,7 @@ def _check_columns(run: Run) -> None:
         return all(abs(number - other) <= pixels for number, other in zip(numbers, box, strict=True))
 
     x, y, w, h = truth = run.truth.boxes[0].tolist()
-    if run.regions.counts[0] < 4 or is_near(run.regions.boxes[0].tolist(), truth, pixels=5):
+    if run.regions.is_code[0] or run.regions.is_mask[0] or is_near(run.regions.boxes[0].tolist(), truth, pixels=5):
         return
     (row,) = run.regions[:1].rows()
     forms = {"x1,y1,x2,y2": [x, y, x + w, y + h], "cx,cy,w,h": [x + w / 2, y + h / 2, w, h], "y,x,h,w": [y, x, h, w]}
@@ -130,7 +160,7 @@ def _check_columns(run: Run) -> None:
         cause = "holds other columns beside the box. Name them all in a header line"
     elif form := next((name for name, box in forms.items() if len(row) == 4 and is_near(row, box)), None):
         cause = f"is the true box as {form}, not x,y,w,h. Put {form} in a header line"
-    elif run.regions.is_valid[0] and np.nanmax(run.regions.numbers) <= 1 < min(w, h):
+    elif run.regions.is_valid[0] and np.nanmax(run.regions.as_rows().numbers) <= 1 < min(w, h):
         cause = "seems to be in fractions of the frame. Give the boxes in pixels"
     else:
         return

@@ -1,15 +1,17 @@
 """Stored results meet the annotations as they are now, which may have been corrected since the run."""
 
-import functools
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from harness.datasets.dataset import open_dataset
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError
+from harness.protocols.protocol import Protocol
 from harness.scoring.alignment import align
+from harness.scoring.annotation_cache import read_once
 from harness.scoring.entry import Entry
 from harness.wording import listed
 from harness.workspace.trajectory import Trajectory
@@ -21,15 +23,15 @@ class CurrentAnnotations:
     """Reads each copy and each of its sequences once, for all trackers."""
 
     def __init__(self) -> None:
-        self._copy = functools.cache(open_dataset)
-        self._read = functools.cache(self._read_now)
+        self._copy = cache(open_dataset)
+        self._read = read_once(self._read_now)
 
     def applied_to(self, entry: Entry) -> tuple[Entry, dict[str, str]]:
         """The entry under today's annotations, less the sequences whose boxes do not hold for them, and why not."""
         if entry.rules.hidden_truth or not (entry.data and Path(entry.data).is_dir()):
             return entry, {}
         try:
-            copy = self._copy(entry.dataset, entry.data)
+            copy = self._copy(entry.dataset, data := entry.data)
         except UsageError as error:  # the folder may be empty by now, or the plugin that reads it gone
             return replace(entry, notes=[*entry.notes, f"{_AS_STORED}, as the data cannot be read: {error}"]), {}
         base = copy.benchmark.rules.pixel_base
@@ -37,21 +39,27 @@ class CurrentAnnotations:
         shift = entry.rules.pixel_base - base if entry.is_foreign else 0
         runs = _shifted(entry.runs, shift)
         entry = replace(entry, runs=runs, rules=replace(entry.rules, pixel_base=base))
-        current, changed, unread, outdated = {}, [], [], {}
+        stored, changed, unread, outdated = entry.annotations, [], [], {}
+        current: dict[str, Callable[[], Sequence | None]] = {}
+
+        def as_then(name: str) -> Sequence:
+            return stored(name).with_regions(lambda regions: regions.shifted(shift)) if shift else stored(name)
+
         for name in entry.sequences:
             try:
-                then = entry.annotations(name)
+                then = as_then(name)
             except (HarnessError, OSError):
                 continue  # scoring names the damaged file
-            then = replace(then, truth=then.truth.shifted(shift)) if shift else then
+            read_now = partial(
+                self._read, entry.dataset, data, entry.protocol, name, then.size, then.fps, entry.max_frames
+            )
             try:
-                if not (now := self._read(entry.dataset, entry.data, name, then.size, then.fps, entry.max_frames)):
+                if not (now := read_now()):
                     unread.append(name)
-                    now = then
                 elif not now.same_as(then):
                     _check_boxes_hold(entry, then, now)
                     changed.append(name)
-                current[name] = now
+                    current[name] = read_now
             except (HarnessError, OSError) as error:
                 outdated[name] = str(error)
 
@@ -61,11 +69,10 @@ class CurrentAnnotations:
         if outdated:
             notes.append(f"Results that do not hold for today's annotations are left out ({listed(list(outdated))}).")
         added = [name for name in copy.names if name not in entry.catalog] if entry.is_own_data else []
-        stored = entry.annotations
         return replace(
             entry,
             sequences=[name for name in entry.sequences if name not in outdated],
-            annotations=lambda name: current[name] if name in current else stored(name),
+            annotations=lambda name: (name in current and current[name]()) or as_then(name),
             catalog=entry.catalog | dict.fromkeys(added),
             total_sequences=entry.total_sequences + len(added),
             unfinished=sorted({*entry.unfinished, *outdated}),
@@ -74,17 +81,24 @@ class CurrentAnnotations:
         ), outdated
 
     def _read_now(
-        self, dataset: str, data: str, name: str, size: tuple[int, int] | None, fps: float, max_frames: int | None
+        self,
+        dataset: str,
+        data: str,
+        protocol: Protocol,
+        name: str,
+        size: tuple[int, int] | None,
+        fps: float,
+        max_frames: int | None,
     ) -> Sequence | None:
         """None if the copy lacks it. `size` and `fps` are the run's, and stand in for frames that are gone."""
         copy = self._copy(dataset, data)
         if not (name in copy.names and copy.has_truth_file(name)):
             return None
         sequence = copy.layout.sequence(name)
-        if copy.is_own_data and size:
+        if (copy.is_own_data or type(protocol).staged is not Protocol.staged) and size and not sequence.size:
             with suppress(HarnessError):
                 size = copy.layout.frames(name).size()
-        return replace(sequence, size=sequence.size or size, fps=fps).shortened(max_frames)
+        return protocol.staged(replace(sequence, size=sequence.size or size, fps=fps)).shortened(max_frames)
 
 
 def _shifted(read: Callable[[str], list[Trajectory]], shift: int) -> Callable[[str], list[Trajectory]]:
@@ -96,7 +110,12 @@ def _check_boxes_hold(entry: Entry, then: Sequence, now: Sequence) -> None:
         raise HarnessError(f"it had {len(then)} rows of ground truth, and now has {len(now)}.")
     if then.size and now.size and then.size != now.size:
         raise HarnessError("its frames were {} x {}, and are now {} x {}.".format(*then.size, *now.size))
-    if now.changed_frames(then).any() or not now.has_same_values(then):
-        runs = [run.regions for run in align(then, entry.runs(now.name), entry.protocol, entry.rules)]
-        if reason := entry.protocol.outdated_by(then, now, runs, entry.rules):
-            raise HarnessError(f"{reason}.")
+    if list(now.targets) != list(then.targets):
+        raise HarnessError("it now has other targets.")
+    pairs = list(zip(then.each_target, now.each_target, strict=True))
+    if any(new.changed_frames(old).any() for old, new in pairs) or not now.has_same_values(then):
+        runs = align(then, entry.runs(now.name), entry.protocol, entry.rules)
+        for old, new in pairs:
+            own = [run.regions for run in runs if run.sequence is old]
+            if reason := entry.protocol.outdated_by(old, new, own, entry.rules):
+                raise HarnessError(f"{reason}.")

@@ -1,6 +1,5 @@
 """Collects what a report covers, from the workspace and from other toolkits' folders."""
 
-import functools
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +18,7 @@ from harness.foreign.first_rows import in_the_truths_numbering
 from harness.foreign.results import find_trackers
 from harness.geometry.overlap import OVERLAP_RULES
 from harness.protocols.protocol import Protocol
+from harness.scoring.annotation_cache import read_once
 from harness.scoring.corrections import CurrentAnnotations
 from harness.scoring.entry import Entry
 from harness.wording import listed
@@ -132,7 +132,7 @@ def _fruitless(workspace: Workspace) -> list[ResultSet]:
 
 
 def _stored_entries(stored: list[ResultSet], data: str | None, omissions: Omissions) -> list[Entry]:
-    parse = functools.cache(Sequence.from_json)  # trackers mostly share their annotations
+    parse = read_once(Sequence.from_json)
     entries = []
     for item in stored:
         manifest = item.manifest
@@ -224,7 +224,7 @@ def _with_first_rows_read(entry: Entry) -> Entry:
 
 
 def _foreign_entries(copy: Dataset, protocol: Protocol, folders: list[Path]) -> list[Entry]:
-    annotations = functools.cache(copy.annotations)
+    annotations = read_once(lambda name: protocol.staged(copy.annotations(name)))
     return [
         Entry(
             item.label, copy.benchmark.name, protocol, copy.benchmark.rules, sorted(item.paths), copy.catalog,

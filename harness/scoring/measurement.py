@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.metrics.evidence import Evidence
-from harness.metrics.metric import Metric
+from harness.metrics.metric import Metric, quotients
 
 Values = dict[str, float | None]
 SIDE_TIMES = ("init_ms", "decode_ms")
@@ -24,7 +24,8 @@ class Measurement:
 
     @classmethod
     def of(cls, metric: Metric, evidence: list[Evidence]) -> "Measurement":
-        sides = zip(*map(metric.measure, evidence), strict=True)
+        prepared = [metric.prepare(evidence)] if metric.prepare else []
+        sides = zip(*(metric.measure(item, *prepared) for item in evidence), strict=True)
         numerators, denominators = (np.array(side, float).reshape(len(evidence), -1) for side in sides)
         return cls(metric, *np.broadcast_arrays(numerators, denominators))
 
@@ -46,6 +47,8 @@ class Measurement:
     def curve(self) -> tuple[np.ndarray, np.ndarray]:
         assert self.metric.axis
         heights = self.over(np.ones(len(self)))
+        if finish := self.metric.axis.finish:
+            return finish(quotients(self.numerators.sum(axis=0), self.denominators.sum(axis=0))), heights
         return self.metric.axis.points(len(heights)), heights
 
 

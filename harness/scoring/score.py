@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harness import registry
-from harness.errors import HarnessError
+from harness.datasets.sequence import Sequence
+from harness.errors import HarnessError, SequenceFault
 from harness.metrics.eao import typical_lengths
-from harness.metrics.evidence import Evidence
+from harness.metrics.evidence import Evidence, Run
 from harness.metrics.metric import Metric
 from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
@@ -39,42 +40,69 @@ class Spread(NamedTuple):
 class Score:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
-        everything = [entry.annotations(name) for name in entry.sequences]
-        # A test set gives only the first box.
-        annotated = [
-            sequence for sequence in everything if sequence.has_truth[1:].any() and not entry.rules.hidden_truth
-        ]
+        self.problems: dict[str, None] = {}
+        """What went wrong in single sequences, which are left out, and in single metrics, which have no value."""
+        loaded = self._load_all()
+        annotated = [(sequence, runs) for sequence, runs in loaded if runs]
         self.has_truth = bool(annotated)
-        sequences = annotated or everything
-        self.without_truth = sorted({item.name for item in everything} - {item.name for item in sequences})
-        lengths = [len(sequence) for sequence in sequences]
+        self.without_truth = sorted(sequence.name for sequence, runs in loaded if annotated and not runs)
+        scored = annotated or [self._with_runs(entry.annotations(sequence.name)) for sequence, _ in loaded]
+        lengths = [len(sequence) for sequence, _ in scored]
         self.full_eao_interval = entry.rules.eao_interval or _typical_lengths(tuple(lengths))
         longest = max(lengths)
         self.eao_lengths = range(self.full_eao_interval[0], min(self.full_eao_interval[1], longest) + 1)
         self.evidence = [
             Evidence(
-                sequence,
-                align(sequence, entry.runs(sequence.name), entry.protocol, entry.rules),
-                entry.rules,
-                np.ones(len(sequence), bool),
-                longest,
-                self.eao_lengths,
-                entry.batched,
+                sequence, runs, entry.rules, np.ones(len(sequence), bool), longest, self.eao_lengths, entry.batched
             )
-            for sequence in sequences
+            for sequence, runs in scored
         ]
-        self.problems: dict[str, None] = {}
-        """What went wrong in single metrics, each once. Those have no value."""
-        self.measurements = {metric.name: self._measure(metric, self.evidence) for metric in self._applicable()}
+        self.measurements = {
+            metric.name: self._measure(metric, self.evidence)
+            for metric in self._applicable
+            if self.has_truth or metric.name in SPEEDS
+        }
         self._scalars = {name: item for name, item in self.measurements.items() if not item.metric.axis}
 
+    def _load_all(self) -> list[tuple[Sequence, list[Run]]]:
+        """One without truth to score against, as a test set's, gets no runs."""
+        entry, loaded, faults = self.entry, [], {}
+        for name in entry.sequences:
+            try:
+                sequence = entry.annotations(name)
+                has_truth = any(item.has_truth[1:].any() for item in sequence.each_target)
+                loaded.append(
+                    self._with_runs(sequence) if has_truth and not entry.rules.hidden_truth else (sequence, [])
+                )
+            except SequenceFault as fault:
+                faults[name] = fault
+                self.problems[f"{entry.tracker} is not scored on {name}: {fault}"] = None
+        if faults and not loaded:
+            raise next(iter(faults.values()))
+        self.entry = replace(entry, unfinished=sorted({*entry.unfinished, *faults}))
+        return loaded
+
+    def _with_runs(self, sequence: Sequence) -> tuple[Sequence, list[Run]]:
+        """Masks are measured at once and let go, so that only one sequence's are ever held."""
+        entry = self.entry
+        runs = align(sequence, entry.runs(sequence.name), entry.protocol, entry.rules)
+        if not (sequence.has_masks or any(run.regions.has_masks for run in runs)):
+            return sequence, runs
+        for run in runs:
+            _ = run.overlaps, entry.protocol.family == "one-pass" and run.errors
+            for per_frame in filter(None, (metric.per_frame for metric in self._applicable)):
+                run.measured(per_frame)
+        light = sequence.without_pixels()
+        targets = {item.target: item for item in light.each_target}
+        return light, [run.without_pixels(targets[run.sequence.target]) for run in runs]
+
+    @cached_property
     def _applicable(self) -> list[Metric]:
         metrics = [
             metric
             for metric in registry.described("metric")
             if (not metric.families or self.entry.protocol.family in metric.families)
             and (metric.applies is None or metric.applies(self.entry.rules))
-            and (self.has_truth or metric.name in SPEEDS)
         ]
         names = [metric.name for metric in metrics]
         if twice := [name for name in names if names.count(name) > 1]:
@@ -101,8 +129,8 @@ class Score:
     @cached_property
     def repetitions(self) -> int:
         """The most runs of any sequence, where runs repeat one another and are not different starts."""
-        are_repeated = self.entry.protocol.starts(self.evidence[0].sequence)[0].key is None
-        return max(len(item.runs) for item in self.evidence) if are_repeated else 1
+        are_repeated = self.entry.protocol.starts(self.evidence[0].sequence.each_target[0])[0].key is None
+        return max(len(own.runs) for item in self.evidence for own in item.by_target) if are_repeated else 1
 
     @cached_property
     def spread(self) -> dict[str, Spread]:
@@ -110,7 +138,7 @@ class Score:
         if self.repetitions == 1:
             return {}
         passes = [
-            [replace(item, runs=[item.runs[index % len(item.runs)]]) for item in self.evidence]
+            [replace(item, runs=[own.runs[index % len(own.runs)] for own in item.by_target]) for item in self.evidence]
             for index in range(self.repetitions)
         ]
         columns = {

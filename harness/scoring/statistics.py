@@ -12,7 +12,7 @@ from harness.scoring.measurement import SPEEDS, Measurement
 ERROR_RATE = 0.05
 FEWEST_SEQUENCES = 5
 """Fewer have too few distinct resamples for an interval."""
-_RESAMPLES = 2000
+_RESAMPLES, _NUDGE = 2000, 1e-6
 # These matrix products are small: on a busy machine, threads that wait for one another make them far slower.
 _in_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
@@ -50,6 +50,13 @@ def _standard_errors(measurement: Measurement, weights: np.ndarray) -> np.ndarra
     if measurement.metric.is_total:
         totals = numerators.sum(axis=1)
         influence = totals - (weights @ totals)[..., None] / len(totals)
+    elif measurement.metric.finish:  # its slopes are not known, so each sequence's weight is nudged
+        totals, score = np.array([weights @ numerators, weights @ denominators]), measurement.over(weights)
+        nudged = (
+            measurement.metric.combine(totals[0] + _NUDGE * own[0], totals[1] + _NUDGE * own[1])
+            for own in zip(numerators, denominators, strict=True)
+        )
+        influence = np.stack([(other - score) / _NUDGE for other in nudged], axis=-1)
     else:
         sums = weights @ denominators
         inverses = np.divide(1, sums, out=np.zeros(sums.shape), where=sums > 0)

@@ -13,7 +13,7 @@ from harness.arguments import checked_device
 from harness.errors import HarnessError, one_line
 from harness.geometry.shapes import Region
 from harness.media.frames import Frames
-from harness.trackers.calls import Calls, Shown
+from harness.trackers.calls import ONLY_TARGET, Calls
 from harness.trackers.guest import as_guest
 from harness.trackers.interface import Prediction
 from harness.trackers.loading import load_tracker
@@ -47,17 +47,17 @@ def opened(spec: TrackerSpec, device: str, seed: int = 0) -> Iterator[Any]:
                     loaded.tracker.close()
 
 
-def follow(tracker: Any, frames: Frames, region: Region) -> Iterator[Step]:
+def follow(tracker: Any, frames: Frames, region: Region, text: str = "") -> Iterator[Step]:
     """Each image with the target in it, which for the first image is `region`.
 
     The tracker gets copies, so that what it draws or keeps is its own.
     """
-    calls, state = Calls(tracker), None
+    calls = Calls(tracker)
     with tempfile.TemporaryDirectory(prefix="harness-frames-") as scratch:
         for index, image in enumerate(frames):
-            shown = Shown(image.copy(), frames.plain_path(index, Path(scratch)) if calls.needs_paths else None)
+            shown = calls.shown(image.copy(), frames, index, lambda: Path(scratch))
             with contained(f"The tracker failed on frame {index + 1}"):
                 if index == 0:
-                    state, _ = calls.start(shown, region)
-                (prediction,) = calls.step([state], [shown]) if index else [Prediction(region)]
+                    following = calls.start(shown, {ONLY_TARGET: region}, text)
+                [[prediction]] = calls.step([following], [shown]) if index else [[Prediction(region)]]
             yield image, prediction

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     import numpy as np
 
-FirstRegion = Literal["area", "enclosing", "polygon"]
+FirstRegion = Literal["area", "enclosing", "polygon", "mask", "annotated"]
 State = TypeVar("State")
 
 
@@ -37,7 +37,22 @@ class Tracker(ABC):
 
     first_region: FirstRegion = "area"
     """What `init` gets for a rotated box: the upright box of the same centre and area, the
-    enclosing box, or the `Polygon` itself."""
+    enclosing box, or the `Polygon` itself. Or a `Mask`, or whichever of them was `annotated`."""
+
+    multi_target: bool = False
+    """True to follow a video's targets together. `init` then gets, and `update` returns, a dictionary by target."""
+
+    needs: Collection[str] = ()
+    """Any of `text`, `depth` and `infrared`. A dataset that lacks one is refused."""
+
+    text: str
+    """The target in words, if it `needs` that."""
+
+    channels: Mapping[str, np.ndarray]
+    """Those that it `needs`, of the image that is being given. `depth` is H x W, in its files' own numbers."""
+
+    channel_paths: Mapping[str, Path | None]
+    """Their files, if it `needs_paths`."""
 
     needs_paths: bool = False
     """True to find each frame's file in `frame_path`, as a program outside Python may need."""
@@ -51,7 +66,7 @@ class Tracker(ABC):
 
     @abstractmethod
     def update(self, image: np.ndarray) -> Any:
-        """Return the target in the next frame: four numbers, a polygon, or a `Prediction`."""
+        """Return the target in the next frame: four numbers, a polygon, a mask, None for absent, or a `Prediction`."""
 
     def fingerprint(self) -> Mapping[str, str]:
         """What decides the boxes besides source and parameters: `device`, `precision`, `weights`.

@@ -17,6 +17,7 @@ import psutil
 from harness import machine
 from harness.descriptions import resolve
 from harness.errors import UsageError, one_line
+from harness.media.channels import CHANNELS
 from harness.trackers.adapters import got10k
 from harness.trackers.identity import Identity
 from harness.trackers.inputs.reads import is_path
@@ -94,6 +95,9 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0, preloaded: Colle
     first_region = getattr(tracker, "first_region", "area")
     if first_region not in get_args(FirstRegion):
         raise UsageError(f"first_region must be {' or '.join(get_args(FirstRegion))}, not {first_region!r}.")
+    needs, known = getattr(tracker, "needs", ()), ("text", *CHANNELS)
+    if isinstance(needs, str) or not set(needs) <= set(known):
+        raise UsageError(f"needs must be a set with any of {', '.join(known)}, not {needs!r}.")
 
     # Loading takes long enough for a file to be edited meanwhile.
     source.files |= {path: digest for path, digest in running_code().items() if path in source.files}

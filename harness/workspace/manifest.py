@@ -11,12 +11,12 @@ from harness import files
 from harness.datasets.benchmark import Rules
 from harness.errors import HarnessError
 from harness.trackers.identity import differences
+from harness.workspace.migrations import FORMAT_VERSION, current_manifest
 
 if TYPE_CHECKING:
     from harness.datasets.dataset import Dataset
     from harness.protocols.protocol import Protocol
 
-FORMAT_VERSION = 1
 COPY_KEY = "data"
 
 
@@ -107,7 +107,7 @@ class Manifest:
     @classmethod
     def load(cls, path: Path) -> "Manifest":
         try:
-            manifest = cls(**read_versioned(path))
+            manifest = cls(**current_manifest(read_versioned(path)))
             Rules(**manifest.rules)
         except TypeError as error:
             raise HarnessError(f"{path} is damaged ({error}).") from error

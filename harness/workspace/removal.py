@@ -1,5 +1,7 @@
 """Deleting result sets: only the files that the harness wrote, and never through a link."""
 
+import functools
+import json
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -13,7 +15,7 @@ from harness.workspace.result_set import MANIFEST, PROBE, ResultSet
 from harness.workspace.store import Workspace
 
 _SET_FILES = (MANIFEST, PROBE)
-_SEQUENCE_FILES = {"annotations": ".json", "evidence": ".json", "logs": ".log"}
+_SEQUENCE_FILES = {"annotations": (".ref", ".json"), "evidence": (".json",), "logs": (".log",)}
 _WITHDRAWN = "withdrawn"
 
 
@@ -54,15 +56,28 @@ def remove(results: ResultSet) -> list[Path]:
         own = [path for path in _contents(results.folder) if _is_own(path, results)]
         # The manifest goes first, so that a removal that is cut short leaves no set with files missing.
         (results.folder / MANIFEST).unlink(missing_ok=True)
+        for path in _annotations_of_no_other(results, own):
+            path.unlink(missing_ok=True)
     for path in own:
         if path.is_dir():
             with suppress(OSError):  # it holds something else
                 path.rmdir()
         else:
             path.unlink(missing_ok=True)
+    with suppress(OSError):
+        results.shared_annotations.rmdir()
     if not (left := list(_contents(results.folder))):
         results.folder.rmdir()
     return sorted(set(left) - {path.parent for path in left})
+
+
+def _annotations_of_no_other(results: ResultSet, own: list[Path]) -> set[Path]:
+    """A set with a damaged manifest may be mended, so every reference counts."""
+    references = {path for path in own if path.suffix == ".ref"}
+    others = set(results.folder.parent.glob("*/annotations/*.ref")) - references
+    used = {path.read_text(errors="replace").strip() for path in others}
+    files = {results.annotation_file(path.stem) for path in references}
+    return set() if results.shared_annotations.is_symlink() else {path for path in files if path.stem not in used}
 
 
 def _link_to(results: ResultSet, store: Workspace) -> Path | None:
@@ -95,11 +110,25 @@ def _runs(results: ResultSet) -> dict[str, set[str]]:
 
 
 def _run_key(path: Path, results: ResultSet) -> str | None:
-    """`001` for EXPERIMENT/SEQUENCE/SEQUENCE_001.txt and its values."""
+    """`001` for EXPERIMENT/SEQUENCE/SEQUENCE_001.txt and its values, and `2_001` for those of target 2."""
     if path.parent.parent != results.folder / results.manifest.experiment:
         return None
-    match = re.fullmatch(r"_(\d+)(\.txt|_.+\.value)", path.name.removeprefix(path.parent.name))
+    pattern = r"_((?:(?:{})_)?\d+)(\.txt|_.+\.value)".format(
+        "|".join(map(re.escape, _targets(results, path.parent.name)))
+    )
+    match = re.fullmatch(pattern, path.name.removeprefix(path.parent.name))
     return match[1] if match else None
+
+
+def _targets(results: ResultSet, sequence: str) -> list[str]:
+    return _targets_in(results.annotation_file(sequence))
+
+
+@functools.lru_cache(1)
+def _targets_in(annotations: Path) -> list[str]:
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        return [name for name, _ in json.loads(annotations.read_bytes()).get("targets", ())]
+    return []
 
 
 def _is_own(path: Path, results: ResultSet) -> bool:
@@ -114,7 +143,7 @@ def _is_own(path: Path, results: ResultSet) -> bool:
         return top in (manifest.experiment, *_SEQUENCE_FILES) if path.is_dir() else top in _SET_FILES
     if top == manifest.experiment:
         return _is_sequence(below[0], results) and (len(below) == 1 if path.is_dir() else bool(_run_key(path, results)))
-    return len(below) == 1 and path.suffix == _SEQUENCE_FILES.get(top) and _is_sequence(path.stem, results)
+    return len(below) == 1 and path.suffix in _SEQUENCE_FILES.get(top, ()) and _is_sequence(path.stem, results)
 
 
 def _is_sequence(name: str, results: ResultSet) -> bool:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from harness import files
 from harness.datasets.benchmark import Rules
+from harness.digests import file_digest, text_digest
 from harness.errors import HarnessError
 from harness.workspace.evidence import Probe, RunEvidence, read_stored
 from harness.workspace.manifest import Manifest
@@ -61,7 +63,20 @@ class ResultSet:
         return self.folder / self.manifest.experiment / sequence
 
     def annotation_file(self, sequence: str) -> Path:
-        return self.folder / "annotations" / f"{sequence}.json"
+        """The one that all of the dataset's sets share, or in format 1 the set's own."""
+        reference = self._annotation_reference(sequence)
+        with suppress(FileNotFoundError):
+            if digest := re.fullmatch(rb"\s*(\w+)\s*", reference.read_bytes()):
+                return self.shared_annotations / f"{digest[1].decode()}.json"
+        return reference.with_suffix(".json")
+
+    @property
+    def shared_annotations(self) -> Path:
+        """Beside the set itself, if this is a link to it."""
+        return self.folder.resolve().parent / "annotations"
+
+    def _annotation_reference(self, sequence: str) -> Path:
+        return self.folder / "annotations" / f"{sequence}.ref"
 
     def log_file(self, sequence: str) -> Path:
         """What the tracker printed on this sequence, and why it failed if it did."""
@@ -130,11 +145,15 @@ class ResultSet:
             scratch.mkdir()
             for number, item in enumerate(item for item in finished if not self.has(item.name)):
                 (folder := scratch / str(number)).mkdir()
-                texts = {self.annotation_file(item.name): item.annotations}
+                digest = text_digest(item.annotations)
+                shared = self.shared_annotations / f"{digest}.json"
+                is_there = shared.is_file() and file_digest(shared) == digest
+                texts = {} if is_there else {shared: item.annotations}
+                texts[self._annotation_reference(item.name)] = digest
                 if item.evidence:
                     texts[self._evidence_file(item.name)] = item.evidence.to_json()
                 for target, text in texts.items():
-                    (staged := scratch / f"{number}-{target.parent.name}.json").write_text(text, encoding="utf-8")
+                    (staged := scratch / f"{len(moves)}.staged").write_text(text, encoding="utf-8")
                     moves[staged] = target
                     written.append(staged)
                 write_runs(folder, item.name, item.runs, self.rules.pixel_base)

@@ -13,7 +13,8 @@ from typing import Any
 from harness import files, registry
 from harness.errors import HarnessError, unknown
 from harness.workspace.evidence import Probe
-from harness.workspace.manifest import FORMAT_VERSION, Manifest, NewerFormat, read_versioned
+from harness.workspace.manifest import Manifest, NewerFormat, read_versioned
+from harness.workspace.migrations import FORMAT_VERSION
 from harness.workspace.result_set import MANIFEST, ResultSet
 
 log = logging.getLogger(__name__)
@@ -110,7 +111,8 @@ class Workspace:
     def choosing(self) -> Iterator[None]:
         """Inside, no other process adds a set."""
         self.result_sets()  # refuses a set of a newer format before anything is written
-        if not self._settings_file.exists():
+        if not self._settings_file.exists() or self.settings["format"] < FORMAT_VERSION:
+            self.settings = Workspace(self.root).settings | {"format": FORMAT_VERSION}
             self.save_settings()
         (folder := self.root / "results").mkdir(exist_ok=True)
         with files.locked(folder):

@@ -31,9 +31,17 @@ class Trajectory:
     """What a reader of its score must know about how it was read. Each is a sentence without its full stop."""
     was_corners: bool = False
     """The file gave x1,y1,x2,y2."""
+    target: str = ""
+    """Its id, where the sequence has several."""
 
     def remarked(self, *remarks: str) -> "Trajectory":
         return replace(self, remarks=(*self.remarks, *remarks)) if remarks else self
+
+
+def frames_served(runs: list[Trajectory]) -> int:
+    """Targets that were followed together share their times."""
+    times = {id(run.values[DECODING_COLUMN]): run.values[DECODING_COLUMN] for run in runs}
+    return sum(int(np.isfinite(column).sum()) for column in times.values())
 
 
 def remarks_in_words(runs: Mapping[str, list[Trajectory]]) -> list[str]:

@@ -81,11 +81,11 @@ def test_superseded_results_are_listed_and_removed_only_when_confirmed():
     assert only_set().folder == other.folder
 
 
-@pytest.mark.parametrize("damaged", ["manifest.json", "annotations/spin.json"])
+@pytest.mark.parametrize("damaged", ["manifest.json", "annotations/spin.ref", "shared"])
 @pytest.mark.parametrize("content", [b"", b'{"format": 1}', b"\xff\x00", None])
 def test_a_damaged_set_stops_no_command_and_is_run_again(damaged, content):
     (hurt,) = harness.run("static", "smoke", workers=0, max_frames=2)
-    path = hurt.folder / damaged
+    path = hurt.annotation_file("spin") if damaged == "shared" else hurt.folder / damaged
     path.unlink() if content is None else path.write_bytes(content)
     output = call("run --tracker static --dataset smoke --workers 0 --max-frames 2").stderr
     assert "finished 3 of 3" in output

@@ -95,7 +95,7 @@ def test_vot_annotations_load_without_frames(tmp_path):
     write(tmp_path / "bag" / "occlusion.tag", "0\n1\n")
     write(tmp_path / "bag" / "size_change.label", "1\n")
     sequence = open_dataset("vot2017", tmp_path).annotations("bag")
-    assert (sequence.truth.counts.tolist(), sequence.size, sequence.fps) == ([4, 8, 4], (64, 48), 25)
+    assert (sequence.truth.as_rows().counts.tolist(), sequence.size, sequence.fps) == ([4, 8, 4], (64, 48), 25)
     assert {tag: flags.tolist() for tag, flags in sequence.tags.items()} == {
         "occlusion": [0, 1, 0], "size_change": [1, 0, 0], "empty": [0, 0, 1],
     }  # fmt: skip

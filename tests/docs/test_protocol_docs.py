@@ -18,7 +18,7 @@ def test_the_example_runs():
     run, report = (line.split()[1:] for line in re.findall(r"^harness .*", PAGE, re.MULTILINE))
     assert CliRunner().invoke(main, [*run, "--workers", "0"]).exit_code == 0
     (row,) = json.loads(CliRunner().invoke(main, report).stdout)
-    assert (row["protocol"], row["overlap"]) == ("multistart", "vot2020")
+    assert (row["protocol"], row["overlap"]) == ("multistart", "vot2023")
 
 
 def test_the_table_of_overlaps_is_true():
@@ -26,5 +26,5 @@ def test_the_table_of_overlaps_is_true():
     assert len(rows) == 4
     for *texts, stated in rows:
         regions = [Regions.of([json.loads(f"[{text}]")]) for text in texts]
-        found = [overlap(*regions, rule, (100, 80))[0] for rule in ("exact", "vot", "vot2013", "vot2020")]
+        found = [overlap(*regions, rule, (100, 80))[0] for rule in ("exact", "vot", "vot2013", "vot2023")]
         assert found == pytest.approx(list(map(float, stated.split("|"))), abs=5e-5)

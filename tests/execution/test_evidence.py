@@ -42,7 +42,7 @@ def run(tmp_path, caplog):
         spec = tracker_file(folder, SHIFTED.format(built=built, shift=shift))
         options = {"data": tmp_path / "data", "protocol": "ope", "name": "mine", "workers": 1} | options
         (results,) = harness.run(spec, "folder", **options)
-        return results, results.has("s0") and results.read("s0")[0].regions.numbers[-1, 0]
+        return results, results.has("s0") and results.read("s0")[0].regions.as_rows().numbers[-1, 0]
 
     return run
 
@@ -159,7 +159,7 @@ def test_a_change_during_the_run_never_leaves_two_trackers_in_one_set(run, tmp_p
     with pytest.raises(harness.HarnessError, match=r"changed while .* was running"):
         run(shift=f"float({reading}) + (self.frame == 15 and {change})", workers=workers)
     results = only_set()
-    assert all(results.read(name)[0].regions.numbers[1, 0] == 1 for name in results.finished())
+    assert all(results.read(name)[0].regions.as_rows().numbers[1, 0] == 1 for name in results.finished())
 
 
 def test_a_tracker_that_cannot_repeat_itself_is_told_so_and_compared_within_its_spread(run, tmp_path, caplog):
@@ -200,7 +200,7 @@ def test_a_tracker_that_spawns_processes_of_its_own(tmp_path):
             return self.x, 0, 5, 5
     """
     (results,) = harness.run(tracker_file(tmp_path, body), "smoke", protocol="ope", sequences="spin", max_frames=2)
-    assert results.read("spin")[0].regions.numbers[1, 0] == 3
+    assert results.read("spin")[0].regions.as_rows().numbers[1, 0] == 3
 
 
 def test_a_library_that_is_imported_late_is_seeded(tmp_path):

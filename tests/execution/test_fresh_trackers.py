@@ -119,14 +119,16 @@ def test_any_way_of_running_gives_the_boxes_of_a_fresh_process(tmp_path, early, 
     (results,) = harness.run(spec, "folder", workers=workers, **options)
     assert only_set(folder / "workspace").folder == results.folder
     for number, name in enumerate(NAMES):
-        assert results.read(name)[0].regions.numbers[1:].tolist() == boxes_in_a_fresh_process(folder, number)
+        assert results.read(name)[0].regions.as_rows().numbers[1:].tolist() == boxes_in_a_fresh_process(folder, number)
 
 
 def test_in_a_fork_even_state_that_matters_late_and_lies_in_compiled_code_is_fresh(tmp_path):
     spec = write_generated(tmp_path, [], list(BEYOND_COPIES), has_thread=False)
     (results,) = harness.run(spec, "folder", data=clips(tmp_path / "data", LENGTHS), protocol="ope", workers=1)
     for number, name in enumerate(NAMES):
-        assert results.read(name)[0].regions.numbers[1:].tolist() == boxes_in_a_fresh_process(tmp_path, number)
+        assert results.read(name)[0].regions.as_rows().numbers[1:].tolist() == boxes_in_a_fresh_process(
+            tmp_path, number
+        )
 
 
 FINE_TUNED = """
@@ -156,7 +158,7 @@ def test_a_cached_network_that_is_fine_tuned_starts_each_repetition_as_built(tmp
     pytest.importorskip("torch")
     spec, data = tracker_file(tmp_path, FINE_TUNED) + parameters, clips(tmp_path / "data", [3, 3, 3])
     (results,) = harness.run(spec, "folder", data=data, protocol="ope", repetitions=2, workers=workers)
-    answers = [run.regions.numbers[1, 0] for name in results.finished() for run in results.read(name)]
+    answers = [run.regions.as_rows().numbers[1, 0] for name in results.finished() for run in results.read(name)]
     assert len(answers) == 6 and len(set(answers)) == 1 and answers[0] > 2
     assert "loads it anew" not in caplog.text
 

@@ -32,7 +32,7 @@ class Live(harness.Tracker):
 
 def last_boxes(tracker, workers):
     (results,) = harness.run(tracker, "smoke", protocol="ope", name="mine", workers=workers)
-    (box,) = {tuple(results.read(name)[0].regions.numbers[-1, :2]) for name in results.finished()}
+    (box,) = {tuple(results.read(name)[0].regions.as_rows().numbers[-1, :2]) for name in results.finished()}
     return results.id, box
 
 

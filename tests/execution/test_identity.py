@@ -57,7 +57,7 @@ def edit(path, old, new):
 def run_project(project, **options):
     spec = f"{project}/tracker.py:T:weights={project}/weights.bin"
     (results,) = harness.run(spec, "smoke", sequences="spin", protocol="ope", max_frames=3, name="mine", **options)
-    return results, results.read("spin")[0].regions.numbers[1, 0]
+    return results, results.read("spin")[0].regions.as_rows().numbers[1, 0]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="uses cat")
@@ -93,7 +93,7 @@ def test_a_file_edited_while_it_loads_is_hashed_as_it_ran(tmp_path):
     """
     spec = tracker_file(tmp_path, body)
     runs = [harness.run(spec, "smoke", protocol="ope", max_frames=2, workers=0)[0] for _ in range(2)]
-    assert [results.read("spin")[0].regions.numbers[1, 0] for results in runs] == [1, 2]
+    assert [results.read("spin")[0].regions.as_rows().numbers[1, 0] for results in runs] == [1, 2]
 
 
 def test_parameters_seed_and_annotations_decide_and_the_way_of_running_does_not(tmp_path, caplog):
@@ -166,7 +166,7 @@ def test_a_class_in_a_script_without_a_guard_runs_resumes_and_notices_edits(tmp_
         "    def init(self, image, box):\n        self.box = box\n"
         "    def update(self, image):\n        return moved(self.box)\n"
         "(results,) = harness.run(Mine, 'smoke', protocol='ope', sequences='spin')\n"
-        "print(results.id, results.read('spin')[0].regions.numbers[1, 0])\n"
+        "print(results.id, results.read('spin')[0].regions.as_rows().numbers[1, 0])\n"
     )
 
     def run():
@@ -214,7 +214,7 @@ def test_weights_count_as_they_were_read_wherever_the_tracker_then_goes(tmp_path
     first = run()
     (tmp_path / "w.bin").write_text("2")
     second = run()
-    assert [results.read("spin")[0].regions.numbers[1, 0] for results in (first, second)] == [1, 2]
+    assert [results.read("spin")[0].regions.as_rows().numbers[1, 0] for results in (first, second)] == [1, 2]
     assert run().folder == second.folder
 
 
@@ -273,7 +273,7 @@ def test_a_fingerprint_hides_no_change(tmp_path, key):
 
     def x(settings=""):
         (results,) = harness.run(spec + settings, "smoke", name="mine", protocol="ope", max_frames=2, workers=0)
-        return results.read("spin")[0].regions.numbers[1, 0]
+        return results.read("spin")[0].regions.as_rows().numbers[1, 0]
 
     found = [x()]
     for path in (home / "tracker.py", home / "dynamic.py", tmp_path / "model.yaml"):

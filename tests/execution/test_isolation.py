@@ -152,7 +152,7 @@ def test_non_finite_and_empty_boxes_are_stored_as_given_and_fail_under_reset(tmp
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
-        (None, "must return x, y, w, h"),
+        ((1, 2, 3), "must return x, y, w, h"),
         (harness.Prediction((1, 1, 5, 5), {"../up": 1}), "name must be"),
         (harness.Prediction((1, 1, 5, 5), {"time": 1}), "records 'time' itself"),
     ],

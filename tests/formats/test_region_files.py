@@ -6,15 +6,15 @@ from support.copies import write
 
 from harness import HarnessError, Regions, open_dataset
 from harness.files import MAX_TEXT_BYTES
+from harness.formats.columns import format_column
 from harness.formats.region_files import (
-    format_column,
-    format_regions,
     read_column,
     read_flags,
     read_regions,
     read_rows,
     read_truth,
 )
+from harness.formats.strict import format_regions
 
 CLEAN = "10.5,20,30,40\n11,21.25,31,41\n"
 ROWS = [[10.5, 20, 30, 40], [11, 21.25, 31, 41]]

@@ -36,7 +36,7 @@ def one(first, second, rule, size=SIZE):
     ],
 )
 def test_values_from_the_toolkits(first, second, expected):
-    found = [one(first, second, rule) for rule in ("vot2013", "vot", "vot2020", "exact")]
+    found = [one(first, second, rule) for rule in ("vot2013", "vot", "vot2023", "exact")]
     assert found == pytest.approx(expected, abs=5e-5)
 
 
@@ -51,9 +51,9 @@ def test_a_pixel_that_two_spans_share_counts_once():
         ("vot", SIZE, lambda a, b: canvas.legacy(a, b, SIZE, 2016)),
         ("vot", None, lambda a, b: canvas.legacy(a, b, None, 2016)),
         ("vot2013", SIZE, lambda a, b: canvas.legacy(a, b, None, 2013)),
-        ("vot2020", SIZE, lambda a, b: canvas.modern(a, b, SIZE)),
+        ("vot2023", SIZE, lambda a, b: canvas.modern(a, b, SIZE)),
     ],
-    ids=["vot", "vot-unlimited", "vot2013", "vot2020"],
+    ids=["vot", "vot-unlimited", "vot2013", "vot2023"],
 )
 def test_spans_count_the_pixels_that_a_canvas_has(kinds, rule, size, painted):
     first, second = rows(1, 500, *kinds), rows(2, 500, *ANY)
@@ -98,8 +98,8 @@ def test_codes_and_empty_regions_overlap_nothing(rule, empty):
 
 def test_negative_sizes_and_two_empty_regions_follow_each_toolkit():
     turned, upright = (30, 30, -20, -20), (10, 10, 20, 20)
-    assert [one(turned, upright, rule) for rule in ("exact", "vot", "vot2013", "vot2020")] == [0, 1, 1, 0]
-    assert [one(0, 0, rule) for rule in ("exact", "vot", "vot2013", "vot2020")] == [0, 0, 0, 1]
+    assert [one(turned, upright, rule) for rule in ("exact", "vot", "vot2013", "vot2023")] == [0, 1, 1, 0]
+    assert [one(0, 0, rule) for rule in ("exact", "vot", "vot2013", "vot2023")] == [0, 0, 0, 1]
 
 
 @pytest.mark.parametrize("size", [SIZE, None])
@@ -144,7 +144,7 @@ def test_clear_overlap_is_overlap_by_every_rule(size):
     assert is_clear.sum() > 500
     for rule in OVERLAP_RULES:
         assert (overlap(first[is_clear], second[is_clear], rule, size, for_failure=True) > 0).all()
-    assert is_clear[(overlap(first, second, size=SIZE) > 0.4) & (second.counts == 8)].mean() > 0.8
+    assert is_clear[(overlap(first, second, size=SIZE) > 0.4) & (second.as_rows().counts == 8)].mean() > 0.8
 
 
 def test_boxes_of_a_rotated_box():
@@ -194,9 +194,9 @@ def test_corners_in_any_form_are_a_polygon():
 
 @pytest.mark.parametrize(
     "answer",
-    [None, "box", (1, 2, 3), [(1, 2), (3, 4)], (True, (1, 2, 3, 4)), np.ones((2, 4)), np.ones((2, 4, 2)),
-     np.ones((6, 6)), shapely.MultiPolygon([shapely.box(0, 0, 1, 1), shapely.box(2, 2, 3, 3)])],
+    ["box", (1, 2, 3), [(1, 2), (3, 4)], (True, (1, 2, 3, 4)), np.ones((2, 4)), np.ones((2, 4, 2)),
+     shapely.MultiPolygon([shapely.box(0, 0, 1, 1), shapely.box(2, 2, 3, 3)])],
 )  # fmt: skip
 def test_other_answers_are_refused(answer):
-    with pytest.raises(TypeError, match="must return x, y, w, h or a polygon"):
+    with pytest.raises(TypeError, match="must return x, y, w, h, a polygon"):
         as_region(answer)

@@ -51,7 +51,7 @@ def test_its_robustness_is_better_when_higher():
     directions = {
         m.families: m.higher_is_better for m in harness.registry.described("metric") if m.name == "robustness"
     }
-    assert directions == {("reset",): False, ("multistart",): True}
+    assert directions == {("reset",): False, ("multistart",): True, ("vots",): True}
 
 
 def wandering(random, truth):

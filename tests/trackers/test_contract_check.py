@@ -73,7 +73,7 @@ def test_a_sound_tracker_passes(file, name):
         ("KeepsCounting", "initialised again.*new instance"),
         ("NeedsColour", "grey frames.*nan"),
         ("SlicesOffTheEdge", "top left corner.*frame 2: ValueError"),
-        ("ForgetsToReturn", "must return x, y, w, h"),
+        ("ForgetsToReturn", "answered that the target is absent"),
         ("SharesState", "one batch"),
     ],
 )

@@ -86,4 +86,4 @@ def test_from_a_rotated_box_it_gets_got10ks_own_first_box():
     diamond = Polygon(((20, 5), (35, 20), (20, 35), (5, 20)))
     side = 30 / 2**0.5 + 1
     tracker = adapted(type("Peer", (), {"is_deterministic": True})())
-    assert first_region(diamond, tracker) == pytest.approx((20 - side / 2, 20 - side / 2, side, side))
+    assert first_region(diamond, tracker, (64, 64)) == pytest.approx((20 - side / 2, 20 - side / 2, side, side))

@@ -69,9 +69,9 @@ def test_it_gives_the_same_scores_and_scoring_changes_nothing(workspace):
 )
 def test_a_newer_format_is_refused_untouched(workspace, newer, command):
     path = max(workspace.glob(newer))
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2, "novelty": 1}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 3, "novelty": 1}))
     before = snapshot(workspace)
     result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
     assert result.exit_code == 1
-    assert "has format 2" in result.stderr
+    assert "has format 3" in result.stderr
     assert snapshot(workspace) == before

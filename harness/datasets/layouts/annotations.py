@@ -61,3 +61,9 @@ def read_properties(path: Path, separator: str) -> dict[str, str]:
     lines = read_text(path).splitlines() if path.is_file() else []
     pairs = (line.partition(separator) for line in lines if separator in line)
     return {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def read_prompt(folder: Path) -> str:
+    """The target in words, if the folder has that."""
+    path = next(filter(Path.is_file, (folder / "nlp.txt", folder / "language.txt")), None)
+    return " ".join(read_text(path).split()) if path else ""

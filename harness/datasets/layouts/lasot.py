@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.datasets.layout import FolderPerSequence
-from harness.datasets.layouts.annotations import one_based_sequence, read_per_frame
+from harness.datasets.layouts.annotations import one_based_sequence, read_per_frame, read_prompt
 from harness.datasets.sequence import Sequence
 from harness.folders import subfolders, unnested
 from harness.formats.region_files import read_truth
@@ -34,7 +34,8 @@ class LasotLayout(FolderPerSequence):
         missed = covered | outside
         absent = sequence.values["absent"] | missed
         absent[0] = False  # the tracker starts there whatever the flags say
-        return replace(sequence, values=sequence.values | {"absent": absent, "missed": missed})
+        values = sequence.values | {"absent": absent, "missed": missed}
+        return replace(sequence, values=values, text=read_prompt(self.folder(name)))
 
     def frames(self, name: str) -> Frames:
         return ImageFiles.in_folder(self.folder(name) / "img")

@@ -89,10 +89,10 @@ class OwnDataLayout(Layout):
         return Sequence(name, truth, tags=tags, values={"absent": ~truth.is_valid})
 
     def _truth(self, name: str) -> Regions:
-        file = read_truth_file(self.truth_file(name))
-        truth = file.rows.shifted(-self._settings.pixel_base)
-        written = file.rows.boxes[truth.is_valid]
-        if not (file.columns or truth.has_polygons) and could_be_corners(written):
+        regions, file = read_truth_file(self.truth_file(name))
+        truth = regions.shifted(-self._settings.pixel_base)
+        written = regions.boxes[truth.is_valid]
+        if not (file.columns or truth.has_polygons or truth.has_masks) and could_be_corners(written):
             as_corners = np.hstack([written[:, :2], written[:, 2:] - written[:, :2]])
             try:
                 size = self._frames(name, lambda: as_corners).size()
@@ -107,7 +107,7 @@ class OwnDataLayout(Layout):
 
     def frames(self, name: str) -> Frames:
         def boxes() -> np.ndarray:
-            truth = read_truth_file(self.truth_file(name)).rows
+            truth = read_truth_file(self.truth_file(name)).regions
             return truth.boxes[truth.is_valid]
 
         return self._frames(name, boxes)

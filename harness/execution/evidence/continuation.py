@@ -156,6 +156,6 @@ def _settle(
     log.info("%s: repeating %s, to see whether this matters: %s.", replayer.label, name, describe(doubts[0]))
     outcome = replayer.run(replace(plan.job(name), most_runs=1))
     _compare_reads(known, outcome.reads, replayer)
-    then, now = old.read(name)[0].regions, outcome.runs[0].regions
-    if openings.gap(then.corners, now.corners) > openings.TOLERANCE or (then.is_code != now.is_code).any():
+    stored = {(run.target, run.key): run.regions for run in old.read(name)}
+    if not all(openings.are_same(stored.get((run.target, run.key)), run.regions) for run in outcome.runs):
         raise Differs(*map(describe, doubts), f"the replay of {name} gave other boxes")

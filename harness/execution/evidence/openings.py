@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from harness.digests import text_digest
+from harness.geometry.regions import Regions
 from harness.geometry.shapes import region_from_numbers
 from harness.workspace.evidence import Probe, Step
 
@@ -32,6 +33,13 @@ def gap(first: Iterable[float], second: Iterable[float]) -> float:
         return math.inf
     differs = (ones != others) & ~(np.isnan(ones) & np.isnan(others))
     return float(np.nan_to_num(np.abs(ones[differs] - others[differs]), nan=math.inf, posinf=math.inf).max(initial=0))
+
+
+def are_same(then: Regions | None, now: Regions) -> bool:
+    """Of two whole runs on one kind of machine."""
+    if then is None or gap(then.corners, now.corners) > TOLERANCE or (then.is_code != now.is_code).any():
+        return False
+    return bool(then.matches(now)[now.is_mask].all())
 
 
 def distance(first: list[Step], second: list[Step]) -> float:

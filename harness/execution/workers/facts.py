@@ -22,7 +22,8 @@ def facts_of(loaded: LoadedTracker, setup: Setup) -> TrackerFacts:
     tracker, can_batch = loaded.tracker, isinstance(loaded.tracker, BatchTracker)
     if setup.batch and can_batch:
         tracker.batch_size = setup.batch
-    batch_size = max(int(tracker.batch_size), 1) if can_batch else 1
+    needs = frozenset(getattr(tracker, "needs", ()))  # they come as attributes, which hold one video's
+    batch_size = max(int(tracker.batch_size), 1) if can_batch and not needs else 1
     torch = sys.modules.get("torch") if loaded.identity.device == "cuda" else None
     gpus = torch.cuda.device_count() if torch else 0
     provenance = {
@@ -49,6 +50,8 @@ def facts_of(loaded: LoadedTracker, setup: Setup) -> TrackerFacts:
         batch_size,
         gpus if loaded.takes_device else 0,
         psutil.Process().memory_info().rss,
+        bool(getattr(tracker, "multi_target", False)),
+        needs,
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from harness.geometry.shapes import Box, Region
+from harness.geometry.shapes import Box, Polygon, Region
 
 # No rule's rounding moves an outline by more than these allow.
 _MARGIN = 1.0
@@ -28,7 +28,7 @@ def _core(region: Region) -> tuple[float, float, float, float] | None:
         x, y, w, h = region
         is_near = -_REACH < x < x + w < _REACH and -_REACH < y < y + h < _REACH
         return (x, y, x + w, y + h) if is_near else None
-    if len(region.points) != 4:
+    if not isinstance(region, Polygon) or len(region.points) != 4:
         return None
     (x0, y0), (x1, y1), (x2, y2), (x3, y3) = region.points
     if not math.hypot(x0, y0, x1, y1, x2, y2, x3, y3) < _REACH:

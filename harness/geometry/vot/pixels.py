@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.geometry.exact import FAR, Size, exact_overlap, ratio_of_union
+from harness.geometry.exact import FAR, Size, exact_overlap
+from harness.geometry.mask_rows import sums_of
 from harness.geometry.regions import Regions
 from harness.geometry.vot import scanlines, spans
 
@@ -65,7 +66,7 @@ class _Truth:
         # A canvas starts between 0 and the truth's own left edge. Where both give one answer, all do.
         self.spans, other = (spans.sloping_spans(rounded, origin, limit) for origin in (self.origin, 0 * self.origin))
         differences = np.abs(self.spans.left - other.left) + np.abs(self.spans.right - other.right)
-        self.suits_any_origin = spans.sum_by_polygon(differences, other.bottom - other.top) == 0
+        self.suits_any_origin = sums_of(differences, other.bottom - other.top) == 0
 
     def overlap(self, regions: Regions, frames: np.ndarray) -> np.ndarray:
         outlines = _Outlines.of(regions)
@@ -120,43 +121,3 @@ def _canvas(a: _Outlines, b: _Outlines, limit: Size | None) -> tuple[np.ndarray,
 def round_half_away(values: np.ndarray | float) -> np.ndarray:
     """As C and MATLAB round."""
     return np.trunc(np.asarray(values, float) + np.copysign(0.5, values))
-
-
-def overlap_2020(first: Regions, second: Regions, limit: Size | None) -> np.ndarray:
-    """Every number is rounded, a w x h box has w x h pixels, and two empty regions agree."""
-    (a, a_low, a_high), (b, b_low, b_high) = _rounded_to_even(first), _rounded_to_even(second)
-    origin, end = np.minimum(a_low, b_low), np.maximum(a_high, b_high)
-    is_sliver = (origin >= end).any(axis=0)
-    if limit:
-        origin, end = np.maximum(origin, 0), np.minimum(end, np.array(limit)[:, None] - 1)
-    have_pixels = first.is_finite & second.is_finite & (a_low <= a_high).all(axis=0) & (b_low <= b_high).all(axis=0)
-    is_counted = have_pixels & (origin < end).all(axis=0)
-
-    def pixels(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        return np.maximum(np.minimum(high, end) - np.maximum(low, origin) + 1, 0).prod(axis=0)
-
-    shared = pixels(np.maximum(a_low, b_low), np.minimum(a_high, b_high))
-    overlaps = is_counted * ratio_of_union(shared, pixels(a_low, a_high), pixels(b_low, b_high))
-    scanned = is_counted & ~(first.is_box & second.is_box)
-    if limit is None:
-        vast = scanned & (end - origin > LARGEST_CANVAS).any(axis=0)
-        overlaps[vast], scanned = exact_overlap(first[vast], second[vast], None), scanned & ~vast
-    if scanned.any():
-        edges = [scanlines.edges_of((corners - origin[:, None])[..., scanned]) for corners in (a, b)]
-        for regions, sides in zip((first, second), edges, strict=True):
-            # A repeated corner is one more crossing here, so those that only pad a row must go.
-            corners = np.where(regions.is_box, 4, regions.counts // 2)[scanned]
-            sides[:, np.arange(sides.shape[1])[:, None] >= corners] = np.nan
-        canvas = (end - origin + 1)[:, scanned]
-        overlaps[scanned] = scanlines.scanned_overlap(edges[0], edges[1], canvas, scanlines.fill_2020)
-    return np.where(is_sliver, 1.0, overlaps)
-
-
-def _rounded_to_even(regions: Regions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The corners, and the first and last pixel. A code is the point (0, 0)."""
-    with np.errstate(over="ignore"):
-        numbers = np.rint(np.where(np.abs(regions.numbers) < FAR, regions.numbers.astype(np.float32), regions.numbers))
-    numbers[regions.is_box, 2:4] -= 1
-    corners = np.where(regions.is_finite, np.clip(Regions(numbers, regions.counts).corners.T, -FAR, FAR), 0)
-    low = np.where(regions.is_box, corners[:, 0], corners.min(axis=1))
-    return corners, low, np.where(regions.is_box, corners[:, 2], corners.max(axis=1))

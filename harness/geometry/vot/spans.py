@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.geometry.exact import ratio_of_union
+from harness.geometry.mask_rows import counting_from, sums_of
 from harness.geometry.vot.scanlines import edges_of
 
 REACH = 1e6
@@ -35,7 +36,7 @@ class Spans:
         """The spans of `height` rows from `top`, polygon after polygon."""
         if self.offset is None:
             return self.left.repeat(height), self.right.repeat(height)
-        entries = _counting_from(self.offset + top, height)
+        entries = counting_from(self.offset + top, height)
         return self.left.take(entries), self.right.take(entries)
 
 
@@ -47,7 +48,7 @@ def span_overlap(first: Spans, second: Spans) -> np.ndarray:
     np.minimum(right, other_right, out=right)
     np.maximum(left, right, out=right)
     right -= left
-    return ratio_of_union(sum_by_polygon(right, height), first.area, second.area)
+    return ratio_of_union(sums_of(right, height), first.area, second.area)
 
 
 def are_upright(corners: np.ndarray) -> bool:
@@ -87,7 +88,7 @@ def sloping_spans(corners: np.ndarray, origin: np.ndarray, limit: tuple[int, int
     sides = []
     for on_side in (dy > 0, dy < 0):
         height = (edge_bottom - edge_top)[on_side]
-        crossings = _counting_from((edge_top - y)[on_side], height)
+        crossings = counting_from((edge_top - y)[on_side], height)
         crossings /= dy[on_side].repeat(height)
         crossings *= dx[on_side].repeat(height)
         crossings += (x - origin[:, None])[on_side].repeat(height)
@@ -97,22 +98,9 @@ def sloping_spans(corners: np.ndarray, origin: np.ndarray, limit: tuple[int, int
     left, right, shift = np.minimum(*sides), np.maximum(*sides), origin.astype(np.int32).repeat(height)
     right += right > left  # a lone point is not filled
     left, right = _clipped(left + shift, right + shift, limit[0])
-    return Spans(top, bottom, sum_by_polygon(right - left, height), left, right, np.cumsum(height) - height - top)
-
-
-def sum_by_polygon(values: np.ndarray, height: np.ndarray) -> np.ndarray:
-    sums, has_rows = np.zeros(len(height)), height > 0
-    sums[has_rows] = np.add.reduceat(values, (np.cumsum(height) - height)[has_rows])
-    return sums
+    return Spans(top, bottom, sums_of(right - left, height), left, right, np.cumsum(height) - height - top)
 
 
 def _clipped(start: np.ndarray, end: np.ndarray, last: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
     start, end = (np.minimum(np.maximum(side, 0), last + 1).astype(np.int32, copy=False) for side in (start, end))
     return start, end
-
-
-def _counting_from(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The ranges that begin at `starts` and have `counts` numbers, end to end."""
-    numbers = (starts - (np.cumsum(counts) - counts)).repeat(counts)
-    numbers += np.arange(len(numbers), dtype=numbers.dtype)
-    return numbers

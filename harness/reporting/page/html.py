@@ -11,7 +11,7 @@ from harness.reporting.figures.charts import Chart
 from harness.reporting.page.pictures import MOST_PICTURES, Album
 from harness.reporting.page.timelines import FRAMES_TO_BE_LOST, timelines
 from harness.reporting.styles import Style
-from harness.reporting.tables.content import content as tables
+from harness.reporting.tables import content as tables
 from harness.reporting.tables.formats import FORMATS
 from harness.scoring.board import Board
 from harness.scoring.measurement import Values

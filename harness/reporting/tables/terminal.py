@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from harness.reporting.tables.content import content as tables
+from harness.reporting.tables import content as tables
 from harness.scoring.board import Board
 
 _NOTE_WIDTH = 100

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.geometry.mask import Mask
 from harness.geometry.shapes import Box, Polygon, Region, as_region
 from harness.trackers.interface import Tracker
 
@@ -55,8 +56,8 @@ class Got10kTracker(Tracker):
     @staticmethod
     def first_box(region: Region) -> Box:
         """From a rotated box, got10k's is a pixel wider and taller than one of the same area."""
-        if isinstance(region, Box):
-            return region
+        if not isinstance(region, Polygon):
+            return region.enclosing_box()
         outer, (first, second, third, *_) = region.enclosing_box(), region.points
         shrink = math.sqrt(math.dist(first, second) * math.dist(second, third) / (outer.w * outer.h))
         return Box.around(*region.centre, outer.w * shrink + 1, outer.h * shrink + 1)
@@ -81,6 +82,8 @@ class Got10kTracker(Tracker):
 
 
 def _moved(region: Region, offset: float) -> Region:
+    if isinstance(region, Mask):
+        return region
     if isinstance(region, Box):
         return Box(region.x + offset, region.y + offset, region.w, region.h)
     return Polygon(tuple((x + offset, y + offset) for x, y in region.points))

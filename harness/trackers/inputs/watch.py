@@ -53,7 +53,8 @@ class Watch:
         """`preloaded` are the modules that the harness imported for itself."""
         self.places = {"~": os.path.expanduser("~"), ".": os.path.abspath(os.curdir)}
         self.source: Collection[str] = ()
-        self.frame: Path | None = None
+        self.frames: Collection[str] = ()
+        """The files that the tracker is being given."""
         self.libraries: set[str] = set()
         """Modules that the tracker imports, even if they were there before."""
         self.keeps_hints = True
@@ -117,7 +118,7 @@ class Watch:
             if event in ("os.listdir", "os.scandir"):
                 if "importlib" not in sys._getframe(2).f_code.co_filename and self._matters(path, True):
                     self._listed.add(path)
-            elif path != str(self.frame) and self._matters(path):
+            elif path not in self.frames and self._matters(path):
                 use = self._use(path, text)
                 is_written = event == "os.rename" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT))
                 use.is_written |= bool(is_written)

@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import distributed
-import numpy as np
 
 from harness.errors import HarnessError, UsageError, one_line
 from harness.execution.executor import Executor, Outcome, Progress, Setup, TrackerFacts
 from harness.execution.job import Job
 from harness.trackers.pickling import pickled
-from harness.workspace.trajectory import DECODING_COLUMN
+from harness.workspace.trajectory import frames_served
 from harness_dask import node
 
 log = logging.getLogger("harness.execution.dask")
@@ -66,7 +65,7 @@ class DaskCluster(Executor):
             any_done.clear()
             for future in [future for future in self._running if future.done()]:
                 for outcome in self._outcomes(future, first):
-                    frames += sum(int(np.isfinite(run.values[DECODING_COLUMN]).sum()) for run in outcome.runs)
+                    frames += frames_served(outcome.runs)
                     yield replace(outcome, provenance=outcome.provenance | {"workers": slots, "executor": "dask"})
             yield Progress(frames, 0)
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 import harness
 from harness.geometry.shapes import Region
 from harness.media.images import read_image
-from harness.trackers.calls import Calls, Shown
+from harness.trackers.calls import ONLY_TARGET, Calls, Shown
 from harness_trax import wire
 from harness_trax.wire import Message
 
@@ -45,7 +45,7 @@ def serve(tracker: Any, name: str, requests: Iterable[bytes], replies: IO[bytes]
 
 def _answer(tracker: Any, messages: Iterable[Message], send: Callable[[Message], None]) -> None:
     target: Region | None = None
-    calls, state, is_tracking = Calls(tracker), None, False
+    calls, is_tracking = Calls(tracker), False
     for message in messages:
         if message.kind == "quit":
             return
@@ -59,9 +59,9 @@ def _answer(tracker: Any, messages: Iterable[Message], send: Callable[[Message],
         path = Path(message.arguments[0].removeprefix("file://"))
         shown = Shown(read_image(path), path)
         if target:
-            state, _ = calls.start(shown, target)
+            state = calls.start(shown, {ONLY_TARGET: target})
             prediction, target, is_tracking = harness.Prediction(target), None, True
         else:
-            (prediction,) = calls.step([state], [shown])
+            [[prediction]] = calls.step([state], [shown])
         values = {name: repr(value) for name, value in prediction.values.items()}
         send(Message("state", [wire.format_region(prediction.region)], values))

@@ -193,5 +193,5 @@ def test_a_served_tracker_gives_the_boxes_that_it_gives_directly(socket):
     direct, served = harness.run(["ncc:rate=0.25", "trax-ncc-rate-0-25"], "smoke", sequences="jump", workers=0)
     (expected,), (run,) = direct.read("jump"), served.read("jump")
     assert expected.regions.has_code(2).any()
-    np.testing.assert_allclose(run.regions.numbers, expected.regions.numbers, atol=1e-3)
+    np.testing.assert_allclose(run.regions.as_rows().numbers, expected.regions.as_rows().numbers, atol=1e-3)
     np.testing.assert_allclose(run.values["confidence"], expected.values["confidence"], atol=1e-2)

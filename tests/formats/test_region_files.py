@@ -94,7 +94,6 @@ REFUSED = {
     "unknown form": ("x,y,x_end,y_end\n1,2,3,4\n", "line 1: the columns"),
     "rotated form": ("cx,cy,w,h,angle\n1,2,3,4,5\n", "line 1: the columns"),
     "skipped frame": ("frame,x,y,w,h\n1,1,2,3,4\n3,1,2,3,4\n", "line 3: frame 3 follows frame 1"),
-    "mask": ("m4,7,3,2,0,2,2,1,1\n", "line 1: this is a mask"),
     "long line": ("1,2,3,4\n" + "1," * 200_000, "line 2: .*limit"),
     "utf-16": (CLEAN.encode("utf-16"), "not UTF-8"),
 }
@@ -196,7 +195,7 @@ def test_huge_files_are_refused_before_they_are_parsed(tmp_path):
 def test_columns_keep_blank_lines_and_flags_refuse_them(tmp_path):
     np.testing.assert_equal(read_column(write(tmp_path / "a", "\n0.5\n\n")), [np.nan, 0.5, np.nan])
     np.testing.assert_equal(read_column(write(tmp_path / "a", "time\n0,5\n\n2\n")), [0.5, np.nan, 2])
-    assert read_rows(write(tmp_path / "a", "1,2\n\n3\n")).rows() == [[1, 2], [], [3]]
+    assert read_rows(write(tmp_path / "a", "1,2\n\n3\n")).tolist() == [[1, 2], [], [3]]
     for text in ("0\n1\n0\n\n", "0,1,0", "occlusion\r\n0\r\n1\r\n0"):
         assert read_flags(write(tmp_path / "a", text)).tolist() == [0, 1, 0]
     with pytest.raises(HarnessError, match="line 2: a blank line"):

@@ -55,10 +55,14 @@ class Sequence:
     def title(self) -> str:
         return f"Target {self.target} of {self.name}" if self.target else self.name
 
-    @cached_property
+    @property
     def each_target(self) -> list["Sequence"]:
         """A sequence for each target, which has that one alone."""
-        return [replace(self, truth=truth, targets={}, target=name) for name, truth in self.targets.items()] or [self]
+        return self._split or [self]  # kept in itself, it would hold its masks until the collector came by
+
+    @cached_property
+    def _split(self) -> list["Sequence"]:
+        return [replace(self, truth=truth, targets={}, target=name) for name, truth in self.targets.items()]
 
     @property
     def has_masks(self) -> bool:

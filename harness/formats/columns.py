@@ -19,6 +19,7 @@ def column_of(rows: NumberRows) -> np.ndarray:
     return np.where(np.isnan(numbers) & (rows.counts > 0), GIVEN_NAN, numbers)
 
 
-def format_column(column: np.ndarray) -> str:
-    lines = np.where(is_blank(column), "%.0s\n", "%.8g\n").tolist()
+def format_column(column: np.ndarray, is_exact: bool = False) -> str:
+    """Confidences are ranked, and those near 1 may differ only in their last digits."""
+    lines = np.where(is_blank(column), "%.0s\n", "%r\n" if is_exact else "%.8g\n").tolist()
     return "".join(lines) % tuple(column.tolist())

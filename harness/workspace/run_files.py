@@ -22,7 +22,8 @@ def write_runs(folder: Path, sequence: str, runs: list[Trajectory], pixel_base: 
         (folder / f"{stem}.txt").write_text(format_regions(run.regions.shifted(pixel_base)), encoding="utf-8")
         columns = run.values if run.seconds is None else run.values | {"time": run.seconds}
         for name, numbers in columns.items():
-            (folder / f"{stem}_{name}.value").write_text(format_column(numbers), encoding="utf-8")
+            text = format_column(numbers, is_exact=name.partition("_")[0] != "time")
+            (folder / f"{stem}_{name}.value").write_text(text, encoding="utf-8")
 
 
 def read_runs(folder: Path, pixel_base: int) -> list[Trajectory]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -129,7 +129,7 @@ class ResultSet:
     def add(self, sequence: Sequence, runs: list[Trajectory], evidence: RunEvidence | None = None) -> None:
         self.add_all([Finished(sequence.name, sequence.to_json(), runs, evidence)])
 
-    def add_all(self, finished: list[Finished]) -> None:
+    def add_all(self, finished: Iterable[Finished]) -> None:
         """Store each sequence's runs. All are on the disk before a rename makes each appear, so none is ever partial.
 
         If another process stored a sequence first, its runs stay.
@@ -137,13 +137,14 @@ class ResultSet:
         from harness.workspace.run_files import write_runs
 
         with self._locked(), files.scratch_path(self.folder) as scratch:
-            for item in finished:
-                if not self.agrees_with(item):
-                    raise HarnessError(f"Another run stored {item.name} with other annotations. Run again.")
             moves: dict[Path, Path] = {}
             written: list[Path] = []
             scratch.mkdir()
-            for number, item in enumerate(item for item in finished if not self.has(item.name)):
+            for number, item in enumerate(finished):
+                if not self.agrees_with(item):
+                    raise HarnessError(f"Another run stored {item.name} with other annotations. Run again.")
+                if self.has(item.name):
+                    continue
                 (folder := scratch / str(number)).mkdir()
                 digest = text_digest(item.annotations)
                 shared = self.shared_annotations / f"{digest}.json"

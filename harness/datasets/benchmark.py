@@ -4,7 +4,7 @@ import csv
 import functools
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,14 @@ class Rules:
     """Only the first box is public, so results are exported to the benchmark's server and never scored."""
 
 
+class Stack(NamedTuple):
+    """A VOT challenge's experiments, all of which its archive needs."""
+
+    name: str
+    """As vot-toolkit calls it."""
+    protocols: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Benchmark:
     name: str
@@ -58,6 +66,7 @@ class Benchmark:
     """Relative to the source's host, or to a mirror."""
     download_folder: str = ""
     """Names the downloaded copy, where several benchmarks share one."""
+    stack: Stack | None = None
 
     @functools.cached_property
     def official(self) -> dict[str, dict[str, str]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from harness.datasets.benchmark import Benchmark, Rules
+from harness.datasets.benchmark import Benchmark, Rules, Stack
 from harness.hookspecs import hookimpl
 
 _OTB_RULES = Rules(pixel_base=1)
@@ -15,6 +15,50 @@ _GOT10K_RULES = Rules(
 )  # fmt: skip
 _RECENT_VOT_RULES = Rules("vot2023", True, (115, 755), first_row_is_code=True, repeat_previous_box=False)
 _TRACKINGNET_RULES = Rules(repeat_previous_box=False, round_boxes=True, one_pass_scores="areas")
+_VOT2020_RULES = replace(_RECENT_VOT_RULES, overlap="vot2020")
+
+_VOT_SITE = "harness.datasets.download.sites:VotSite"
+_WITH_RESETS = ("reset", "realtime", "unsupervised")
+_FROM_ANCHORS = ("multistart", "multistart-realtime", "unsupervised")
+# Under their protocols and rules: name, stack, the path of the description, number of sequences, summary.
+_RECENT_VOTS = [
+    (_FROM_ANCHORS, _VOT2020_RULES, [
+        ("vot2020", "vot2020/shortterm", "vot2020/shortterm", 60, "The VOT2020 challenge"),
+        ("vot2021", "vot2021/shortterm", "vot2021/shortterm", 60, "The VOT2021 challenge"),
+        ("vot2022-sts", "vot2022/shortterm", "vot2022/sts", 62, "The VOT2022 challenge, for masks"),
+    ]),
+    (("multistart",), _VOT2020_RULES, [
+        ("vot2022-rgbd", "vot2022/rgbd", "vot2022/rgbd", 127, "VOT2022's colour and depth"),
+        ("vot2022-depth", "vot2022/depth", "vot2022/depth", 127, "VOT2022's depth alone"),
+    ]),
+    (("multistart-rgbt",), _VOT2020_RULES, [
+        ("vot2019-rgbt", "vot2019/rgbtir", "vot2019/rgbtir/meta", 60, "VOT2019's colour and infrared"),
+        ("vot2020-rgbt", "vot2020/rgbtir", "vot2020/rgbtir/meta", 60, "VOT2020's colour and infrared"),
+    ]),
+    (("longterm", "redetection"), _VOT2020_RULES, [
+        ("votlt2018", "vot2018/longterm", "vot2018/longterm", 35, "VOT2018's long-term challenge"),
+        ("votlt2019", "vot2019/longterm", "vot2019/longterm", 50, "VOT2019's long-term challenge"),
+        ("votlt2020", "vot2020/longterm", "vot2019/longterm", 50, "VOT2020's long-term challenge"),
+        ("votlt2021", "vot2021/longterm", "vot2019/longterm", 50, "VOT2021's long-term challenge"),
+        ("votlt2022", "vot2022/longterm", "vot2022/lt", 50, "VOT2022's long-term challenge"),
+    ]),
+    (("longterm-rgbd",), _VOT2020_RULES, [
+        ("vot2019-rgbd", "vot2019/rgbd", "vot2019/rgbd", 80, "VOT2019's colour and depth, long-term"),
+        ("vot2020-rgbd", "vot2020/rgbd", "vot2019/rgbd", 80, "VOT2020's colour and depth, long-term"),
+        ("vot2021-rgbd", "vot2021/rgbd", "vot2019/rgbd", 80, "VOT2021's colour and depth, long-term"),
+    ]),
+    (("vots",), replace(_RECENT_VOT_RULES, hidden_truth=True), [
+        ("vots2023", "vots2023", "vots2023/dataset", 144, "The VOTS2023 challenge, scored by its server"),
+        ("vots2024", "vots2024/main", "vots2023/dataset", 144, "The VOTS2024 challenge, scored by its server"),
+        ("vots2025", "vots2025/main", "vots2023/dataset", 144, "The VOTS2025 challenge, scored by its server"),
+        ("votst2024", "vots2024/votst", "vots2024/vost", 71, "VOTSt2024's changing targets, scored by its server"),
+        ("votst2025", "vots2025/votst", "vots2024/vost", 71, "VOTSt2025's changing targets, scored by its server"),
+    ]),
+    (("vots",), _RECENT_VOT_RULES, [
+        ("vots-dev", "tests/multiobject", "vots2023/test", 4, "VOTS's development set"),
+        ("votst-val", "vots2024/votstval", "vots2024/vost-val", 70, "VOTSt's validation set"),
+    ]),
+]  # fmt: skip
 
 
 def _benchmark(name: str, layout: str, summary: str, rules: Rules, *aliases: str, **more: Any) -> Benchmark:
@@ -29,51 +73,26 @@ def _otb(name: str, summary: str, *aliases: str) -> Benchmark:
     )  # fmt: skip
 
 
-def _vot(
-    year: int, stack: str, overlap: str, eao: tuple[int, int] | None, videos: int = 0, protocol: str = "reset"
-) -> Benchmark:
+def _vot(year: int, path: str, overlap: str, eao: tuple[int, int] | None, stack: Stack, videos: int = 0) -> Benchmark:
     """`videos` is the year whose sequences this one has."""
     rules = Rules(overlap, overlap != "vot2013", eao, first_row_is_code=True, repeat_previous_box=False)
     return _benchmark(
-        f"vot{year}", "vot:VotLayout", f"The VOT{year} challenge{', for boxes' * (stack == 'stb')}", rules,
-        protocol=protocol, table=f"vot{videos or year}.tsv",
-        source="harness.datasets.download.sites:VotSite", address=f"vot{year}/{stack}/description.json",
-    )  # fmt: skip
-
-
-def _recent_vot(name: str, summary: str, path: str, size: int, protocol: str, overlap: str, **rules: Any) -> Benchmark:
-    """One with masks, absences, several targets or other channels. `path` leads to its description."""
-    return _benchmark(
-        name, "vot:VotLayout", summary, replace(_RECENT_VOT_RULES, overlap=overlap, **rules), protocol=protocol,
-        table=None, size=size, source="harness.datasets.download.sites:VotSite", address=f"{path}/description.json",
+        f"vot{year}", "vot:VotLayout", f"The VOT{year} challenge{', for boxes' * (path == 'stb')}", rules,
+        protocol=stack.protocols[0], stack=stack, table=f"vot{videos or year}.tsv", source=_VOT_SITE,
+        address=f"vot{year}/{path}/description.json",
     )  # fmt: skip
 
 
 def _recent_vots() -> Iterator[Benchmark]:
-    for name, summary, path, size in [
-        ("vot2020", "The VOT2020 challenge", "vot2020/shortterm", 60),
-        ("vot2021", "The VOT2021 challenge", "vot2021/shortterm", 60),
-        ("vot2022-sts", "The VOT2022 challenge, for masks", "vot2022/sts", 62),
-        ("vot2022-rgbd", "VOT2022's colour and depth", "vot2022/rgbd", 127),
-        ("vot2022-depth", "VOT2022's depth alone", "vot2022/depth", 127),
-        ("vot2019-rgbt", "VOT2019's colour and infrared", "vot2019/rgbtir/meta", 60),
-        ("vot2020-rgbt", "VOT2020's colour and infrared", "vot2020/rgbtir/meta", 60),
-    ]:
-        yield _recent_vot(name, summary, path, size, "multistart-rgbt" if "rgbt" in name else "multistart", "vot2020")
-    for year, path in [(2018, "2018/longterm"), *((y, "2019/longterm") for y in (2019, 2020, 2021)), (2022, "2022/lt")]:
-        summary, size = f"VOT{year}'s long-term challenge", 35 if year == 2018 else 50
-        yield _recent_vot(f"votlt{year}", summary, f"vot{path}", size, "longterm", "vot2020")
-    for year in (2019, 2020, 2021):
-        summary = f"VOT{year}'s colour and depth, long-term"
-        yield _recent_vot(f"vot{year}-rgbd", summary, "vot2019/rgbd", 80, "longterm-rgbd", "vot2020")
-    for year in (2023, 2024, 2025):
-        summary = f"The VOTS{year} challenge, scored by its server"
-        yield _recent_vot(f"vots{year}", summary, "vots2023/dataset", 144, "vots", "vot2023", hidden_truth=True)
-    yield _recent_vot("vots-dev", "VOTS's development set", "vots2023/test", 4, "vots", "vot2023")
-    for year in (2024, 2025):
-        summary = f"VOTSt{year}, whose targets transform, scored by its server"
-        yield _recent_vot(f"votst{year}", summary, "vots2024/vost", 71, "vots", "vot2023", hidden_truth=True)
-    yield _recent_vot("votst-val", "VOTSt's validation set", "vots2024/vost-val", 70, "vots", "vot2023")
+    """Those with masks, absences, several targets or other channels. Years that share a path share a download."""
+    first_users: dict[str, str] = {}
+    for protocols, rules, rows in _RECENT_VOTS:
+        for name, stack, path, size, summary in rows:
+            yield _benchmark(
+                name, "vot:VotLayout", summary, rules, protocol=protocols[0], stack=Stack(stack, protocols),
+                table=None, size=size, source=_VOT_SITE, address=f"{path}/description.json",
+                download_folder=first_users.setdefault(path, name),
+            )  # fmt: skip
 
 
 @hookimpl
@@ -87,14 +106,14 @@ def harness_datasets() -> list[Benchmark]:
         _otb("otb2013", "OTB-2013, 51 targets"),
         _otb("otb50", "TB-50, which is not OTB-2013"),
         _otb("otb100", "OTB-100", "otb2015"),
-        _vot(2013, "dataset", "vot2013", None),
-        _vot(2014, "dataset", "vot2013", None),
-        _vot(2015, "dataset", "vot", (108, 371), videos=2016),
-        _vot(2016, "main", "vot", (108, 371)),
-        _vot(2017, "main", "vot", (100, 356)),
-        _vot(2018, "main", "vot", (100, 356), videos=2017),
-        _vot(2019, "main", "vot", (46, 291)),
-        _vot(2022, "stb", "vot2023", (115, 755), protocol="multistart"),
+        _vot(2013, "dataset", "vot2013", None, Stack("vot2013", ("reset",))),
+        _vot(2014, "dataset", "vot2013", None, Stack("vot2014", ("reset",))),
+        _vot(2015, "dataset", "vot", (108, 371), Stack("vot2015/rgb", ("reset",)), videos=2016),
+        _vot(2016, "main", "vot", (108, 371), Stack("vot2016/rgb", ("reset", "unsupervised"))),
+        _vot(2017, "main", "vot", (100, 356), Stack("vot2017", _WITH_RESETS)),
+        _vot(2018, "main", "vot", (100, 356), Stack("vot2018/shortterm", _WITH_RESETS), videos=2017),
+        _vot(2019, "main", "vot", (46, 291), Stack("vot2019/shortterm", _WITH_RESETS)),
+        _vot(2022, "stb", "vot2023", (115, 755), Stack("vot2022/shorttermbox", _FROM_ANCHORS)),
         *_recent_vots(),
         _benchmark(
             "vot-folder", "vot:VotLayout", "Any folder in VOT's format", _RECENT_VOT_RULES, table=None,

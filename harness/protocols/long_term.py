@@ -35,6 +35,7 @@ class Redetection(OnePass):
 
     def staged(self, sequence: Sequence) -> Sequence:
         box, (left, top, side), (width, height) = _jump(sequence)
+        # vot-toolkit forgets `left` and `top`, so its truth is off the target. It scores nothing by that.
         moved = box._replace(x=box.x - left + width - side, y=box.y - top + height - side)
         truth = Regions.of([box] * FRAMES_BEFORE_JUMP + [moved] * (LENGTH - FRAMES_BEFORE_JUMP))
         return Sequence(sequence.name, truth, (width, height), fps=sequence.fps, text=sequence.text)
@@ -48,8 +49,16 @@ def _jump(sequence: Sequence) -> tuple[Box, tuple[int, int, int], tuple[int, int
     if not (sequence.size and sequence.has_truth[0]):
         raise HarnessError(f"Redetection needs the frame size of {sequence.name}, and its first frame's truth.")
     box, canvas = Box(*sequence.truth.boxes[0].tolist()), (CANVAS * sequence.size[0], CANVAS * sequence.size[1])
-    side = min(int(max(box.w, box.h) * CONTEXT), *canvas)
-    return box, (int(box.centre[0] - side / 2), int(box.centre[1] - side / 2), side), canvas
+    half = int(max(box.w, box.h) * CONTEXT / 2)
+    return box, (round(box.centre[0] - half), round(box.centre[1] - half), 2 * half), canvas
+
+
+def _to_far_edge(start: int, side: int, frame: int, canvas: int) -> tuple[slice, slice]:
+    """Along one axis, where the square's pixels lie in the frame and on the canvas. It may overhang both."""
+    shift = canvas - side - start
+    first = max(start, -shift, 0)
+    stop = max(min(start + side, frame), first)
+    return slice(first, stop), slice(first + shift, stop + shift)
 
 
 @dataclass(frozen=True)
@@ -67,8 +76,9 @@ class _Canvas(Frames):
             canvas[: image.shape[0], : image.shape[1]] = image
         else:
             left, top, side = self.square
-            seen = image[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
-            canvas[-side:, -side:][max(-top, 0) :, max(-left, 0) :][: seen.shape[0], : seen.shape[1]] = seen
+            rows, canvas_rows = _to_far_edge(top, side, image.shape[0], canvas.shape[0])
+            columns, canvas_columns = _to_far_edge(left, side, image.shape[1], canvas.shape[1])
+            canvas[canvas_rows, canvas_columns] = image[rows, columns]
         return canvas
 
     @cached_property

@@ -1,22 +1,24 @@
 """`harness.export_results`."""
 
 import logging
-import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from harness import registry, written
+from harness.datasets.benchmark import Stack
+from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError, unknown
 from harness.execution.evidence.versions import version_differences
-from harness.interchange.placing import place_archive, place_folder
-from harness.interchange.writers import FORMATS, Format, identifier, write_vot_manifest
+from harness.interchange.placing import pack, place_archive, place_folder
+from harness.interchange.writers import FORMATS, ONE_PASS, Format, identifier, write_vot_manifest
 from harness.scoring.alignment import align
 from harness.wording import listed
 from harness.workspace.result_set import ResultSet
 from harness.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
+_AS_REQUIRED = "as this format requires, so the scores will differ from the workspace's."
 
 
 def export_results(
@@ -64,9 +66,12 @@ def export_results(
             folder.mkdir(exist_ok=True)
             _write(folder, results, FORMATS[format])
         if format == "vot":
-            write_vot_manifest(folder, sets[0].manifest)
+            stack = registry.find("dataset", manifest.dataset).stack
+            write_vot_manifest(folder, sets[0].manifest, stack)
+            if stack and is_archive:
+                _warn_of_missing_experiments(sets, stack)
         if is_archive:
-            place_archive(Path(shutil.make_archive(str(folder), "zip", folder)), target, force)
+            place_archive(pack(folder, FORMATS[format].is_compressed), target, force)
         else:
             place_folder(staged, target, force, _staleness(sets, format, store))
     return target.resolve()
@@ -102,6 +107,9 @@ def _fitting(stored: list[ResultSet], format: str) -> list[ResultSet]:
     fitting = [results for results in stored if results.manifest.protocol in protocols]
     if not fitting:
         held = ", ".join(sorted({results.manifest.protocol for results in stored}))
+        if FORMATS[format].is_one_box:  # the likelier cause, and one that another protocol would not mend
+            for name in stored[0].scorable():
+                _check_one_target(stored[0].sequence(name))
         raise UsageError(f"The {format} format holds {', '.join(protocols)} results, and these are {held} ones.")
     fitting = [results for results in fitting if results.manifest.max_frames is None] or fitting
     own = registry.find("dataset", fitting[0].manifest.dataset).protocol
@@ -113,6 +121,14 @@ def _fitting(stored: list[ResultSet], format: str) -> list[ResultSet]:
         if chosen.setdefault(results.manifest.experiment if format == "vot" else "", results) is not results:
             log.info("Left out: the %s results. --protocol chooses them.", results.manifest.protocol)
     return list(chosen.values())
+
+
+def _check_one_target(sequence: Sequence) -> None:
+    if sequence.targets:
+        raise UsageError(
+            f"{sequence.name} has {len(sequence.targets)} targets, and this format holds one for each sequence. "
+            "Choose --format vot."
+        )
 
 
 def _check_has_results(results: ResultSet, store: Workspace) -> None:
@@ -192,6 +208,16 @@ def _check_whole(results: ResultSet, may_be_partial: bool) -> None:
         log.warning("%s.", coverage)
 
 
+def _warn_of_missing_experiments(sets: list[ResultSet], stack: Stack) -> None:
+    held = {results.manifest.protocol for results in sets}
+    held.update(ONE_PASS if held.intersection(ONE_PASS) else ())
+    if missing := [protocol for protocol in stack.protocols if protocol not in held]:
+        log.warning(
+            "The archive lacks %s, which a submission to %s needs. Run or import with %s, and export them together.",
+            " and ".join(missing), stack.name, " and with ".join(f"--protocol {protocol}" for protocol in missing),
+        )  # fmt: skip
+
+
 def _write(folder: Path, results: ResultSet, format: Format) -> None:
     manifest = results.manifest
     protocol = registry.find("protocol", manifest.protocol)
@@ -200,15 +226,23 @@ def _write(folder: Path, results: ResultSet, format: Format) -> None:
         sequence = results.sequence(name)
         if (official := manifest.catalog.get(name)) not in (None, len(sequence)):
             raise HarnessError(f"{name} was run on {len(sequence)} frames, but {manifest.dataset}'s has {official}.")
-        runs = align(sequence, results.read(name), protocol, results.rules)
-        if format.max_runs:
-            if protocol.starts(sequence)[0].key is None and len(runs) > format.max_runs:
-                losses[f"Repetitions after number {format.max_runs} are left out"] = None
-                runs = runs[: format.max_runs]
-            if any(run.regions[1:].has_polygons for run in runs):
-                losses["Polygons become their enclosing boxes"] = None
+        if format.is_one_box:
+            _check_one_target(sequence)
+        stored = results.read(name)
+        runs = align(sequence, stored, protocol, results.rules)
+        if any(run.regions.has_masks for run in stored) and not any(run.regions.has_masks for run in runs):
+            losses[f"Masks become their enclosing boxes, which is how {manifest.dataset} scores them."] = None
+        if format.max_runs and protocol.starts(sequence.each_target[0])[0].key is None:
+            kept = sorted({run.trajectory.key for run in runs})[: format.max_runs]
+            if any(run.trajectory.key not in kept for run in runs):
+                losses[f"Repetitions after number {format.max_runs} are left out, {_AS_REQUIRED}"] = None
+                runs = [run for run in runs if run.trajectory.key in kept]
+        if format.is_one_box and any(run.regions[1:].has_polygons for run in runs):
+            losses[f"Polygons become their enclosing boxes, {_AS_REQUIRED}"] = None
+        if format.is_one_box and any(run.regions[1:].has_masks for run in runs):
+            losses[f"Masks become their enclosing boxes, {_AS_REQUIRED}"] = None
         format.write(folder, manifest, runs)
     for loss in losses:
-        log.warning("%s, as this format requires, so the scores will differ from the workspace's.", loss)
+        log.warning("%s", loss)
     if manifest.batched:
         log.warning("No times are written: a batched run measures throughput, not one stream's speed.")

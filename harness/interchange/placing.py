@@ -1,6 +1,7 @@
 """Puts a finished export in its place, over nothing but an earlier export."""
 
 import os
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,15 @@ from pathlib import Path
 from harness import written
 from harness.errors import UsageError
 from harness.folders import is_litter
+
+
+def pack(folder: Path, is_compressed: bool) -> Path:
+    """A .zip beside the folder, of its files alone."""
+    archive = folder.with_suffix(".zip")
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED if is_compressed else zipfile.ZIP_STORED) as opened:
+        for path in sorted(_files(folder)):
+            opened.write(path, path.relative_to(folder))
+    return archive
 
 
 def place_archive(archive: Path, target: Path, force: bool) -> None:

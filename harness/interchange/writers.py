@@ -3,15 +3,16 @@
 import json
 import re
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harness import registry
+from harness.datasets.benchmark import Stack
 from harness.foreign.otb_format import write_mat
 from harness.foreign.results import skipped_rows
 from harness.formats.strict import format_regions
@@ -23,6 +24,11 @@ from harness.workspace.manifest import Manifest
 from harness.workspace.run_files import write_runs
 
 ONE_PASS = ("ope", "unsupervised")
+VOT_PROTOCOLS = (
+    "reset", "realtime", "multistart", "multistart-realtime", "multistart-rgbt", "longterm", "longterm-rgbd",
+    "redetection", "vots", *ONE_PASS,
+)  # fmt: skip
+"""Of two that share an experiment's folder, the earlier is exported unless the other is the benchmark's own."""
 GOT10K_RUNS = 3
 
 
@@ -34,6 +40,9 @@ class Format:
     """It is a .zip of a whole benchmark, and not a folder of files that each stand alone."""
     max_runs: int | None = None
     """How many repetitions it holds."""
+    is_one_box: bool = False
+    """It holds one box for each frame: no polygon, mask or second target."""
+    is_compressed: bool = True
 
 
 def identifier(label: str) -> str:
@@ -44,7 +53,7 @@ def identifier(label: str) -> str:
 def _boxes(run: Run) -> np.ndarray:
     """A box for every row, in the benchmark's pixels: the truth for the code 1, and an empty box for other codes."""
     regions = run.regions.with_first(run.truth) if run.regions.is_code[0] else run.regions
-    return np.where(regions.is_code[:, None], 0, regions.shifted(run.rules.pixel_base).boxes)
+    return np.where(regions.is_code[:, None], 0, regions.outlines.shifted(run.rules.pixel_base).boxes)
 
 
 def _box_lines(run: Run) -> str:
@@ -89,15 +98,16 @@ def _write_vot(folder: Path, manifest: Manifest, runs: list[Run]) -> None:
     write_runs(target, name, trajectories, runs[0].rules.pixel_base)
 
 
-def write_vot_manifest(folder: Path, manifest: Manifest) -> None:
+def write_vot_manifest(folder: Path, manifest: Manifest, stack: Stack | None) -> None:
+    configuration = {"command": manifest.label, "label": manifest.label, "protocol": "harness"}
     fields = {
         "identifier": identifier(manifest.label),
-        "configuration": {"label": manifest.label, "arguments": manifest.identity.get("params", {})},
-        "timestamp": time.strftime("%Y-%m-%dT%H-%M-%S"),
+        "configuration": configuration | {"arguments": manifest.identity.get("params", {}), "env": {}},
+        "timestamp": datetime.now().strftime("%Y-%m-%dT%H-%M-%S.%f"),
         "platform": sys.platform,
         "python": sys.version,
         "toolkit": f"tracking-harness {VERSION}",
-        "stack": manifest.dataset,
+        "stack": stack.name if stack else manifest.dataset,
     }
     text = "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items())
     (folder / "manifest.yml").write_text(text, encoding="utf-8")
@@ -117,8 +127,8 @@ def _write_trackingnet(folder: Path, manifest: Manifest, runs: list[Run]) -> Non
 
 
 FORMATS = {
-    "otb": Format((*ONE_PASS, "tre", "sre"), _write_otb, is_submission=False, max_runs=1),
-    "vot": Format(("reset", "realtime", "multistart", "multistart-realtime", *ONE_PASS), _write_vot),
-    "got10k": Format(ONE_PASS, _write_got10k, max_runs=GOT10K_RUNS),
-    "trackingnet": Format(ONE_PASS, _write_trackingnet, max_runs=1),
+    "otb": Format((*ONE_PASS, "tre", "sre"), _write_otb, is_submission=False, max_runs=1, is_one_box=True),
+    "vot": Format(VOT_PROTOCOLS, _write_vot, is_compressed=False),
+    "got10k": Format(ONE_PASS, _write_got10k, max_runs=GOT10K_RUNS, is_one_box=True),
+    "trackingnet": Format(ONE_PASS, _write_trackingnet, max_runs=1, is_one_box=True),
 }

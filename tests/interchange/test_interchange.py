@@ -12,23 +12,13 @@ import pytest
 from scipy.io import loadmat
 from support import REPOSITORY, SHARED, needs_shared_data
 from support.copies import command, write_frames, write_rows
+from support.interchange import scores
 from support.otb_copy import LENGTHS, make_otb, otb_boxes
 
 import harness
 from harness.workspace.store import Workspace
 
 PUBLISHED = SHARED / "published"
-
-
-def scores(**arguments):
-    """Without speeds, which some formats hold only roughly or not at all."""
-    rows = harness.report(json=True, **arguments)
-    return {
-        (row["tracker"], row["protocol"], key): value and round(value, 7)
-        for row in rows
-        for key, value in row["metrics"].items()
-        if not re.search("fps|efo|_ms|latency|decod", key)
-    }
 
 
 @pytest.fixture(autouse=True)

@@ -6,9 +6,12 @@ import stat
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
+from support import vot_challenges as copies
 from support.copies import command, frame_numbers, write, write_frames, write_rows, write_vot
 
 import harness
@@ -231,3 +234,76 @@ def test_an_archive_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
     with pytest.raises(HarnessError, match="over the limit"):
         archives.unpack(write(tmp_path / "a.zip", zipped({"a": bytes(600), "b": bytes(600)})), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def publish(server, dataset, folders):
+    """Each channel in an archive of its own, as the challenge's server has them."""
+    address, entries = "/" + harness.registry.find("dataset", dataset).address, []
+    for folder in sorted(folders):
+        channels = {}
+        for channel in filter(Path.is_dir, folder.iterdir()):
+            server.files[url := f"/sequences/{folder.name}-{channel.name}.zip"] = zipped(contents(channel))
+            channels[channel.name] = {"url": url, "pattern": "%08d" + next(channel.iterdir()).suffix}
+        annotations = {name: content for name, content in contents(folder).items() if "/" not in name}
+        server.files[url := f"/annotations/{folder.name}.zip"] = zipped(annotations)
+        entries.append({"name": folder.name, "fps": 30, "annotations": {"url": url}, "channels": channels})
+    server.files[address] = json.dumps({"sequences": entries}).encode()
+
+
+@pytest.mark.parametrize(
+    ("dataset", "write_copy", "channels"),
+    [
+        ("vot2020", copies.short_term, ()),
+        ("vot2022-depth", partial(copies.short_term, channels=["depth"]), ("depth",)),
+        ("vot2020-rgbt", partial(copies.short_term, channels=["color", "ir"]), ("infrared",)),
+        ("vot2021-rgbd", partial(copies.long_term, channels=["color", "depth"]), ("depth",)),
+        ("votst-val", copies.transforming, ()),
+        ("vots2023", partial(copies.several_targets, length=1), ()),
+    ],
+)
+def test_a_recent_challenge_arrives_with_every_channel_and_target(server, tmp_path, dataset, write_copy, channels):
+    original = harness.open_dataset(dataset, write_copy(tmp_path / "published"))
+    publish(server, dataset, original.root.iterdir())
+    copy = harness.open_dataset(dataset, harness.fetch(dataset))
+    assert contents(copy.root) == contents(original.root) and len(copy.names) == 2
+    for name in copy.names:
+        sequence, frames = copy.load(name)
+        assert sequence.to_json() == original.load(name)[0].to_json()
+        assert (len(sequence), tuple(copy.with_channels(sequence, frames, channels).channels)) == (30, channels)
+
+
+def test_without_a_table_of_names_a_few_sequences_are_not_taken_for_all(server, tmp_path):
+    folders = [copies.write_sequence(tmp_path / name, {"1": copies.discs(12)}) for name in "abcd"]
+    publish(server, "vots-dev", folders)
+    harness.fetch("vots-dev", sequences="a")
+    assert harness.open_dataset("vots-dev", harness.fetch("vots-dev")).names == list("abcd")
+    server.requests.clear()
+    harness.fetch("vots-dev")
+    assert not server.requests
+
+
+def test_without_a_table_of_names_a_failing_server_is_not_taken_for_a_misspelling(server):
+    with pytest.raises(HarnessError, match="HTTP 404"):
+        harness.fetch("vot2020", sequences="agility")
+
+
+def test_years_with_the_same_videos_share_a_download(server, tmp_path):
+    publish(server, "votlt2019", copies.long_term(tmp_path / "published").iterdir())
+    assert harness.fetch("votlt2019", sequences="low") == harness.fetch("votlt2021", sequences="low")
+    assert len(server.requests) == 3
+
+
+def test_a_channel_that_stops_early_costs_its_sequence(server, tmp_path, workspace):
+    root = copies.long_term(tmp_path / "published", ["color", "depth"])
+    (root / "high/depth/00000030.png").unlink()
+    publish(server, "vot2019-rgbd", root.iterdir())
+    with pytest.raises(HarnessError, match=r"high has 30 frames, but its depth ends with .*00000029.png"):
+        harness.fetch("vot2019-rgbd")
+    assert [path.name for path in workspace.glob("datasets/vot2019-rgbd/*")] == ["low"]
+
+
+def test_a_description_with_no_known_channel_is_refused(server):
+    server.entries[0]["channels"] = {"events": server.entries[0]["channels"]["color"]}
+    server.publish()
+    with pytest.raises(HarnessError, match="bag has none of the channels color, depth, ir"):
+        harness.fetch("vot2016")

@@ -23,13 +23,14 @@ def download_sequences(benchmark: Benchmark, root: Path, wanted: Iterable[str] |
     """Give `root` those of the wanted sequences that it lacks. If it lacks none, nothing is contacted."""
     wanted = None if wanted is None else list(wanted)
     present, mistake = _copy(benchmark, root).names, None
+    is_listed = len({*benchmark.official, *present}) >= (benchmark.size or 0)
     try:
         known = [*benchmark.official, *present]
-        if present and set(known if wanted is None else match_names(wanted, known)) <= set(present):
+        needed = known if wanted is None else match_names(wanted, known)
+        if present and set(needed) <= set(present) and (is_listed or wanted is not None):
             return
-        match_names(wanted or [], known)
     except UsageError as error:
-        mistake = error  # unless the source, which has the last word, knows the name
+        mistake = error if is_listed else None  # unless the source, which has the last word, knows the name
     site: Site = resolve(benchmark.source)(benchmark, mirror)
     try:
         downloads = site.downloads()
@@ -82,7 +83,8 @@ def _download_folder(benchmark: Benchmark, root: Path, item: FolderDownload, scr
             (staged / name).write_text(text, encoding="utf-8")
         copy = _copy(benchmark, staged.parent)
         for name in copy.names or [item.folder]:
-            copy.load(name)
+            sequence, frames = copy.load(name)
+            copy.with_channels(sequence, frames, sequence.channels)
         root.mkdir(exist_ok=True)
         staged.rename(root / item.folder)
     finally:

@@ -10,6 +10,7 @@ from urllib.parse import urljoin
 from harness.datasets.benchmark import Benchmark
 from harness.datasets.download.archives import is_plain_name
 from harness.datasets.download.transfer import download, shown
+from harness.datasets.layouts.vot import CHANNEL_NAMES
 from harness.errors import HarnessError
 
 MAX_DESCRIPTION_BYTES = 16 * 2**20
@@ -73,14 +74,20 @@ class VotSite(Site):
                 ) from None
 
     def _download_of(self, entry: dict[str, Any]) -> FolderDownload:
-        name, colour = entry["name"], entry["channels"]["color"]
-        pattern = colour.get("pattern") or "%08d.jpg"
-        for text in (name, pattern):
+        name = entry["name"]
+        channels = {key: entry["channels"][key] for key in CHANNEL_NAMES.values() if key in entry["channels"]}
+        if not channels:
+            raise ValueError(f"{name} has none of the channels {', '.join(CHANNEL_NAMES.values())}")
+        patterns = {key: channel.get("pattern") or "%08d.jpg" for key, channel in channels.items()}
+        for text in (name, *patterns.values()):
             if not is_plain_name(text) or text.startswith("."):
                 raise HarnessError(f"{shown(self.url)} is refused: {text!r} is not a plain file name.")
         fps = round(float(entry.get("fps") or 30))
-        description = f"channels.color=color/{pattern}\nformat=default\nfps={fps}\nname={name}\n"
-        archives = [self._archive(entry["annotations"], ""), self._archive(colour, "color")]
+        description = "".join(f"channels.{key}={key}/{pattern}\n" for key, pattern in patterns.items())
+        description += f"format=default\nfps={fps}\nname={name}\n"
+        archives = [
+            self._archive(part, subfolder) for subfolder, part in {"": entry["annotations"], **channels}.items()
+        ]
         return FolderDownload(name, archives, {"sequence": description})
 
     def _archive(self, entry: dict[str, Any], subfolder: str) -> Archive:

@@ -17,7 +17,9 @@ from harness.media.channels import DepthFiles
 from harness.media.frames import Frames, ImageFiles
 from harness.media.images import check_size
 
-_CHANNEL_KEYS = {"color": "channels.color", "depth": "channels.depth", "infrared": "channels.ir"}
+CHANNEL_NAMES = {"color": "color", "depth": "depth", "infrared": "ir"}
+"""What VOT's files call each channel."""
+_CHANNEL_KEYS = {channel: f"channels.{name}" for channel, name in CHANNEL_NAMES.items()}
 _TARGET_FILE = re.compile(r"groundtruth_([^_].*)\.txt")
 _IGNORED_FILE = "groundtruth__ignore.txt"
 
@@ -27,7 +29,7 @@ class VotLayout(FolderPerSequence):
 
     def holds_sequence(self, folder: Path) -> bool:
         marks = ("groundtruth.txt", "sequence", "color", "00000001.jpg")
-        return folder.name != "color" and any((folder / mark).exists() for mark in marks)
+        return folder.name not in CHANNEL_NAMES.values() and any((folder / mark).exists() for mark in marks)
 
     def _description(self, name: str) -> dict[str, str]:
         return read_properties(self.folder(name) / "sequence", "=")

@@ -54,30 +54,30 @@ def remove(results: ResultSet) -> list[Path]:
     """Delete the set's own files, and return whatever else its folder holds, which stays."""
     with files.locked(results.folder.parent):
         own = [path for path in _contents(results.folder) if _is_own(path, results)]
+        references = {path for path in own if path.suffix == ".ref" and path.parent == results.folder / "annotations"}
         # The manifest goes first, so that a removal that is cut short leaves no set with files missing.
-        (results.folder / MANIFEST).unlink(missing_ok=True)
-        for path in _annotations_of_no_other(results, own):
+        # The references go inside the lock, or two removals would each leave a shared file to the other.
+        for path in (results.folder / MANIFEST, *_annotations_of_no_other(results, references), *references):
             path.unlink(missing_ok=True)
+        with suppress(OSError):  # it holds other sets' annotations
+            results.shared_annotations.rmdir()
     for path in own:
         if path.is_dir():
             with suppress(OSError):  # it holds something else
                 path.rmdir()
         else:
             path.unlink(missing_ok=True)
-    with suppress(OSError):
-        results.shared_annotations.rmdir()
     if not (left := list(_contents(results.folder))):
         results.folder.rmdir()
     return sorted(set(left) - {path.parent for path in left})
 
 
-def _annotations_of_no_other(results: ResultSet, own: list[Path]) -> set[Path]:
+def _annotations_of_no_other(results: ResultSet, references: set[Path]) -> set[Path]:
     """A set with a damaged manifest may be mended, so every reference counts."""
-    references = {path for path in own if path.suffix == ".ref"}
     others = set(results.folder.parent.glob("*/annotations/*.ref")) - references
-    used = {path.read_text(errors="replace").strip() for path in others}
-    files = {results.annotation_file(path.stem) for path in references}
-    return set() if results.shared_annotations.is_symlink() else {path for path in files if path.stem not in used}
+    used = {path.read_text(errors="replace").strip() for path in others if path.is_file()}
+    shared = {results.annotation_file(path.stem) for path in references}
+    return {path for path in shared if path.stem not in used and not (path.is_symlink() or path.parent.is_symlink())}
 
 
 def _link_to(results: ResultSet, store: Workspace) -> Path | None:
@@ -113,15 +113,10 @@ def _run_key(path: Path, results: ResultSet) -> str | None:
     """`001` for EXPERIMENT/SEQUENCE/SEQUENCE_001.txt and its values, and `2_001` for those of target 2."""
     if path.parent.parent != results.folder / results.manifest.experiment:
         return None
-    pattern = r"_((?:(?:{})_)?\d+)(\.txt|_.+\.value)".format(
-        "|".join(map(re.escape, _targets(results, path.parent.name)))
-    )
-    match = re.fullmatch(pattern, path.name.removeprefix(path.parent.name))
+    sequence = path.parent.name
+    targets = "|".join(f"{re.escape(name)}_" for name in _targets_in(results.annotation_file(sequence)))
+    match = re.fullmatch(rf"{re.escape(sequence)}_((?:{targets})\d+)(\.txt|_.+\.value)", path.name)
     return match[1] if match else None
-
-
-def _targets(results: ResultSet, sequence: str) -> list[str]:
-    return _targets_in(results.annotation_file(sequence))
 
 
 @functools.lru_cache(1)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from support.copies import command
+from support.interchange import scores
 
 import harness
 from harness.cli.main import main
@@ -57,7 +59,7 @@ def test_it_gives_the_same_scores_and_scoring_changes_nothing(workspace):
 
 @pytest.mark.parametrize("newer", ["settings.json", "results/*/*/manifest.json"])
 @pytest.mark.parametrize(
-    "command",
+    "line",
     [
         "run --tracker ncc --dataset smoke --workers 0",
         "tune --tracker ncc --dataset smoke --workers 0 --trials 2",
@@ -67,11 +69,35 @@ def test_it_gives_the_same_scores_and_scoring_changes_nothing(workspace):
         "report",
     ],
 )
-def test_a_newer_format_is_refused_untouched(workspace, newer, command):
+def test_a_newer_format_is_refused_untouched(workspace, newer, line):
     path = max(workspace.glob(newer))
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 3, "novelty": 1}))
     before = snapshot(workspace)
-    result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
+    result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
     assert result.exit_code == 1
     assert "has format 3" in result.stderr
     assert snapshot(workspace) == before
+
+
+def test_it_exports_the_same_scores_and_is_left_as_it_was(workspace, tmp_path):
+    before = snapshot(workspace)
+    archive = harness.export_results("ncc", format="vot", protocol="reset", output=tmp_path / "ncc.zip")
+    harness.import_results(archive, "smoke", workspace=tmp_path / "other")
+    assert scores(workspace=tmp_path / "other") == scores(tracker="ncc", protocol="reset") != {}
+    assert snapshot(workspace) == before
+
+
+def test_its_sets_are_removed_whole_and_take_nothing_from_a_newer_one(workspace):
+    (newer,) = harness.run("static", "smoke", name="newer", workers=0)
+    expected = scores(tracker="newer")
+    command("remove", "static", "ncc", "--yes")
+    assert set(workspace.glob("results/smoke/[!.]*")) == {newer.folder, newer.shared_annotations}
+    assert scores() == expected
+
+
+@pytest.mark.parametrize(("format", "rule"), [(1, "vot2023"), (2, "vot2020")])
+def test_its_vot2020_is_todays_vot2023(workspace, format, rule):
+    path = max(workspace.glob("results/*/*/manifest.json"))
+    stored = json.loads(path.read_text())
+    path.write_text(json.dumps(stored | {"format": format, "rules": stored["rules"] | {"overlap": "vot2020"}}))
+    assert [item.rules.overlap for item in Workspace().result_sets() if item.folder == path.parent] == [rule]

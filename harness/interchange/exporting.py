@@ -125,9 +125,10 @@ def _fitting(stored: list[ResultSet], format: str) -> list[ResultSet]:
 
 def _check_one_target(sequence: Sequence) -> None:
     if sequence.targets:
+        others = " or ".join(name for name, format in FORMATS.items() if not format.is_one_box)
         raise UsageError(
             f"{sequence.name} has {len(sequence.targets)} targets, and this format holds one for each sequence. "
-            "Choose --format vot."
+            f"Choose --format {others}."
         )
 
 

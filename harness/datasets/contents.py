@@ -54,7 +54,7 @@ def _stamps_digest(stamps: list[bytes], frames: Frames) -> str:
 
 
 def copy_key(dataset: Dataset) -> str | None:
-    """The same for copies of one's own data: from all the names, and the truth and end frames of one sequence."""
+    """The same for copies of one's own data, and perhaps for other data: from the names and one sequence."""
     for name in sorted(dataset.names) if dataset.is_own_data else ():
         with suppress(HarnessError, OSError):
             sequence, frames = dataset.load(name)

@@ -62,10 +62,11 @@ class TrackerFacts:
     """How many GPUs the tracker could be told to use."""
     memory: int
     """Bytes that the process holds."""
+    takes_batches: bool = False
     multi_target: bool = False
     needs: frozenset[str] = frozenset()
-    is_copied: bool = False
-    """Its runs start from copies, which leave out whatever compiled code and libraries remember."""
+    may_remember: bool = False
+    """Its runs are not forked. Copies leave out what compiled code, libraries and other processes remember."""
 
     def check_same(self, other: TrackerFacts) -> None:
         """Results of two workers belong together only if both loaded the same tracker."""

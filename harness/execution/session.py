@@ -1,6 +1,7 @@
 """One tracker's turn: find the results that it continues, run what is missing, and store it."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,6 +19,7 @@ from harness.execution.plan import Plan
 from harness.execution.progress import ProgressDisplay
 from harness.trackers.inputs.reads import is_hint, merge
 from harness.wording import listed
+from harness.workspace.evidence import RunEvidence
 from harness.workspace.result_set import ResultSet
 from harness.workspace.store import Workspace
 from harness.workspace.trajectory import UNIT_COLUMN
@@ -33,6 +35,7 @@ class Session:
     force: bool = False
     failed: list[str] = field(default_factory=list)
     _added: list[str] = field(default_factory=list)
+    _before_failures: list[str] = field(default_factory=list)
     _underway: dict[str, Job] = field(default_factory=dict)
     _last_provenance: Any = None
     _has_printed: bool = False
@@ -72,7 +75,7 @@ class Session:
             return
         if len(missing) < len(names):
             log.info("%s: %d of %d sequences are already done.", self.label, len(names) - len(missing), len(names))
-        if not opened.is_new and (opened.probe is None or replayer.facts.is_copied):
+        if not opened.is_new and (opened.probe is None or replayer.facts.may_remember):
             probe = replayer.probe(missing)
             if probe and opened.probe is None:
                 results.save_probe(probe)
@@ -102,36 +105,45 @@ class Session:
 
     def _confirm(self, opened: OpenSet, replayer: Replayer) -> None:
         """The tracker must end as it began, or something that nobody saw has changed it on the way."""
-        if not (self._added and opened.probe and opened.reference) or replayer.facts.identity.weights:
+        facts, results, probe = replayer.facts, opened.results, opened.probe
+        if not (self._added and probe and opened.reference) or (facts.identity.weights and not facts.may_remember):
             return
-        results, probe, (job, evidence) = opened.results, opened.probe, opened.reference
-        if replayer.facts.identity.device != "cpu":  # each GPU's library chooses its own kernels
-            evidence = replace(evidence, machine="")
+
+        def differs(job: Job, evidence: RunEvidence | None) -> bool:
+            if evidence and facts.identity.device != "cpu":  # each GPU's library chooses its own kernels
+                evidence = replace(evidence, machine="")
+            return evidence is None or bool(replayer.difference(job, evidence, probe))
+
+        def own_start_differs(name: str) -> bool:
+            return differs(self.plan.job(name), results.evidence(name))
+
         if self._has_doubt:
             replayer.executor.renew()
         try:
-            if not replayer.difference(job, evidence, probe):
+            # A worker that failed took its memory with it, so what it stored last is put to a new one.
+            if not (
+                differs(*opened.reference) or any(map(own_start_differs, self._before_failures * facts.may_remember))
+            ):
                 return
-            may_remember = replayer.facts.is_copied and not replayer.executor.setup.reloads
-            if may_remember and replayer.isolate() and not replayer.difference(job, evidence, probe):
-                replayer.say_isolated()
+            if not replayer.executor.setup.reloads and replayer.isolate() and not differs(*opened.reference):
                 results.withdraw(added := self._added.copy())
+                replayer.say_isolated()
                 self._added.clear()
                 return self._run(opened, replayer, added)
             # A sequence whose start it no longer repeats was run before the change.
-            later = [
-                name
-                for name in self._added
-                if (own := results.evidence(name)) and not replayer.difference(self.plan.job(name), own, probe)
-            ]
+            later = [name for name in self._added if not own_start_differs(name)]
         except ReplayFailure as failure:
             log.warning("%s failed on its closing replay of %s: %s", self.label, failure.outcome.sequence, failure)
             return
-        if later:
-            raise HarnessError(
-                f"{self.label} changed while it was running: it no longer repeats the start of {job.name}. "
-                f"The boxes of {listed(later)} were moved to {results.withdraw(later)}. Run again."
-            )
+        complaint = (
+            f"{self.label} changed while it was running: it no longer repeats the start of {opened.reference[0].name}."
+        )
+        if not later and (probe.spread or facts.takes_batches):  # it may be chance, or state that is its own affair
+            return log.warning("%s", complaint)
+        later = later or self._added
+        raise HarnessError(
+            f"{complaint} The boxes of {listed(later)} were moved to {results.withdraw(later)}. Run again."
+        )
 
     def _jobs(self, names: list[str], results: ResultSet) -> Iterator[Job]:
         for name in names:
@@ -145,6 +157,7 @@ class Session:
         log_file = results.log_file(name)
         if outcome.error:
             self.failed.append(name)
+            self._before_failures = self._added[-1:]
             files.write_text(log_file, f"{outcome.output}\n{name} failed: {outcome.error}\n".lstrip())
             log.error("%s failed on %s: %s. See %s", self.label, name, outcome.error.rstrip("."), log_file)
             return
@@ -157,7 +170,7 @@ class Session:
             run.values[UNIT_COLUMN][0] = outcome.efo_unit or efo.unit()
         own_reads = dict(outcome.reads.items() - results.manifest.inputs.items())
         evidence = self.plan.evidence(job, replace(outcome, reads=own_reads), replayer.facts.batch_size > 1)
-        results.add(job.sequence, outcome.runs, evidence)
+        results.add(job.sequence, outcome.runs, replace(evidence, stored_at=time.time()))
         self._added.append(name)
         if outcome.output:
             self._has_printed = True

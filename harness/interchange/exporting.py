@@ -180,6 +180,7 @@ def _staleness(sets: list[ResultSet], format: str, store: Workspace) -> Callable
 
 
 def _check_whole(results: ResultSet, may_be_partial: bool) -> None:
+    results.all_reads()
     manifest, names = results.manifest, results.scorable()
     subject = f"{manifest.label}'s {manifest.protocol} results on {manifest.dataset}"
     if manifest.max_frames is not None:

@@ -1,6 +1,7 @@
 """Collects what a report covers, from the workspace and from other toolkits' folders."""
 
 import logging
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 from harness import registry
 from harness.arguments import one_or_many, sequence_names
 from harness.datasets.benchmark import Rules
-from harness.datasets.contents import copy_key
+from harness.datasets.contents import FramesDigest, copy_key
 from harness.datasets.dataset import Dataset, match_names, open_dataset
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, UsageError, unknown
@@ -114,15 +115,22 @@ def describe(label: str, dataset: str, protocol: str) -> str:
 
 def _made_on(place: str, stored: list[ResultSet]) -> list[ResultSet]:
     """A folder of one's own with other contents is another dataset. That is no surprise unless the first is gone."""
-    elsewhere = [item.manifest for item in stored if item.manifest.is_own_data and item.manifest.data != place]
-    key = None
-    if elsewhere:
-        with suppress(HarnessError):
-            key = copy_key(open_dataset(elsewhere[0].dataset, place))
-    others = {str(manifest.data) for manifest in elsewhere if not (key and manifest.copy_key == key)}
-    for gone in sorted(folder for folder in others if not Path(folder).is_dir()):
-        log.warning("Results that were made on %s are left out. To score them, omit --data.", gone)
-    return [item for item in stored if not (item.manifest.is_own_data and item.manifest.data in others)]
+    elsewhere = [item for item in stored if item.manifest.is_own_data and item.manifest.data != place]
+    others = [item for item in elsewhere if not _is_copy(place, item)]
+    for gone in sorted({str(item.manifest.data) for item in others}):
+        if not Path(gone).is_dir():
+            log.warning("Results that were made on %s are left out. To score them, omit --data.", gone)
+    return [item for item in stored if item not in others]
+
+
+def _is_copy(place: str, results: ResultSet) -> bool:
+    with suppress(HarnessError):
+        copy, limit = open_dataset(results.manifest.dataset, place), results.manifest.max_frames or math.inf
+        return results.manifest.copy_key == copy_key(copy) and all(
+            FramesDigest(*item.frames).fits(frames := copy.layout.frames(item.sequence), int(min(len(frames), limit)))
+            for item in results.all_evidence()
+        )
+    return False
 
 
 def _fruitless(workspace: Workspace) -> list[ResultSet]:
@@ -158,6 +166,7 @@ def _stored_entry(results: ResultSet, finished: list[str], data: str | None, par
     def runs(name: str) -> list[Trajectory]:
         return [run.remarked(*remarks.get(name, ())) for run in results.read(name)]
 
+    results.all_reads()
     manifest = results.manifest
     provenance = dict(manifest.provenance)
     remarks = provenance.pop("remarks", {})

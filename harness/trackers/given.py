@@ -24,13 +24,22 @@ class Given:
     modules: tuple[str, ...]
     """Those that its code and values come from."""
     has_threads: bool
+    named_weights: tuple[str, ...]
+    """Model files that its code or its values name."""
 
     @classmethod
     def of(cls, tracker: Any) -> "Given":
         package = (tracker if inspect.isclass(tracker) else type(tracker)).__module__.partition(".")[0]
         memory = Memory(tracker, package)
         forks.flush(memory.open_files)  # else each worker would write what they hold again
-        return cls(tracker, package, memory.digest, tuple(sorted(memory.modules)), memory.has_threads)
+        return cls(
+            tracker,
+            package,
+            memory.digest,
+            tuple(sorted(memory.modules)),
+            memory.has_threads,
+            tuple(memory.named_weights),
+        )
 
     def can_fork(self, threads: int) -> bool:
         """Whether a fork of this process could run it. OpenMP's threads, once used, cannot be started again there."""

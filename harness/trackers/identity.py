@@ -47,7 +47,9 @@ def without_paths(identity: dict[str, Any]) -> dict[str, Any]:
 
 def differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     """How two stored identities differ, in words."""
-    return _differences(without_paths(old), without_paths(new))
+    # An output's folder is a path only once it exists.
+    paths = {"path_params": set(old.get("path_params") or ()) & set(new.get("path_params") or ())}
+    return _differences(without_paths(old | paths), without_paths(new | paths))
 
 
 def tracker_differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -5,9 +5,12 @@ import importlib.util
 import inspect
 import json
 import logging
+import multiprocessing
+import os
 import re
 import sys
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -81,17 +84,21 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0, preloaded: Colle
     source = _source(spec, maker)
     watch.source, watch.libraries = set(map(str, source.files)), source.imported
     for weights in source.weights:
-        watch.name(str(weights))
+        watch.expect(str(weights))
     path_params = [name for name, value in params.items() if _watch_paths(watch, name, value)]
     takes_device = not is_instance and "device" in inspect.signature(factory).parameters
     arguments = params | ({"device": _named_device(device)} if takes_device else {})
 
+    folder = Path.cwd()
+
     def build() -> Any:
+        os.chdir(folder)  # an earlier instance may have left it
         seed_everything(seed, "", "")
         with watch:
             return got10k.adapted(factory(**arguments))
 
     tracker = got10k.adapted(factory) if is_instance else build()
+    watch.may_write_later = _has_close(tracker)
     first_region = getattr(tracker, "first_region", "area")
     if first_region not in get_args(FirstRegion):
         raise UsageError(f"first_region must be {' or '.join(get_args(FirstRegion))}, not {first_region!r}.")
@@ -126,7 +133,16 @@ def _has_close(tracker: Any) -> bool:
 
 
 def _children() -> set[psutil.Process]:
-    return set(psutil.Process().children()) if forks.has_children() else set()
+    """A pool's workers are part of the tracker, and no outside program."""
+    pool = {child.pid for child in multiprocessing.active_children()}
+    children = psutil.Process().children() if forks.has_children() else []
+    return {child for child in children if child.pid not in pool and "multiprocessing" not in _command(child)}
+
+
+def _command(process: psutil.Process) -> str:
+    with suppress(psutil.Error):
+        return " ".join(process.cmdline())
+    return ""
 
 
 def _watch_paths(watch: Watch, name: str, value: Any) -> bool:
@@ -154,6 +170,7 @@ def _source(spec: TrackerSpec, maker: Any) -> SourceFiles:
     elif not spec.given:
         source.add_module(maker.__module__)
     else:  # a script is edited all the time, and the code that it holds is in the hash of its memory
+        source.weights |= set(map(Path, spec.given.named_weights))
         for name in set(spec.given.modules) - {"__main__"}:
             source.imported.add(name.partition(".")[0])
             if (file := getattr(sys.modules.get(name), "__file__", None)) and is_local(file):

@@ -32,6 +32,7 @@ class RunEvidence:
     frames: tuple[str, str] = ("", "")
     machine: str = ""
     """What decides the last digits of its sums."""
+    stored_at: float = 0.0
 
     def to_json(self) -> str:
         return json.dumps(vars(self))

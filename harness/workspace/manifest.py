@@ -69,7 +69,7 @@ class Manifest:
 
     @property
     def copy_key(self) -> str | None:
-        """The same for copies of one's own data."""
+        """Sets on one's own data that differ in this are not on copies of one folder."""
         return self.provenance.get(COPY_KEY)
 
     def is_rival(self, other: "Manifest") -> bool:

@@ -15,6 +15,7 @@ from harness import files
 from harness.datasets.benchmark import Rules
 from harness.digests import file_digest, text_digest
 from harness.errors import HarnessError
+from harness.trackers.inputs.reads import Reads, is_hint, merge
 from harness.workspace.evidence import Probe, RunEvidence, read_stored
 from harness.workspace.manifest import Manifest
 
@@ -90,6 +91,21 @@ class ResultSet:
 
     def probe(self) -> Probe | None:
         return read_stored(self.folder / PROBE, Probe)
+
+    def all_evidence(self) -> list[RunEvidence]:
+        """The probe's, and each sequence's."""
+        probe = self.probe()
+        return list(filter(None, [probe.evidence, *map(self.evidence, self.finished())])) if probe else []
+
+    def all_reads(self) -> Reads:
+        """Raises if the sequences are of two trackers, as after copying unlike shards together."""
+        known = dict(self.manifest.inputs)
+        for number, evidence in enumerate(self.all_evidence()):
+            if (mixed := [key for key in merge(known, evidence.reads) if not is_hint(key)]) and number:
+                raise HarnessError(
+                    f"{self.address} mixes two trackers: on {evidence.sequence} it read another {mixed[0]}. Run again."
+                )
+        return known
 
     def save_probe(self, probe: Probe) -> None:
         files.write_text(self.folder / PROBE, probe.to_json())

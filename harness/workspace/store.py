@@ -50,11 +50,6 @@ class Workspace:
                     self._damaged.add(path.parent)
                     log.warning("%s Its results are left out until you mend it, or delete its folder.", error)
         found.sort(key=lambda results: results.manifest.last_used, reverse=True)
-        # Copies of one's own data are one dataset, which lies where it was last seen.
-        places: dict[tuple[str, str], str | None] = {}
-        for manifest in (results.manifest for results in found):
-            if manifest.copy_key:
-                manifest.data = places.setdefault((manifest.dataset, manifest.copy_key), manifest.data)
         return found
 
     def damaged(self, labels: Collection[str] = (), dataset: str | None = None) -> list[Path]:
@@ -129,7 +124,7 @@ class Workspace:
         return results
 
     def rivals(self, manifest: Manifest) -> list[ResultSet]:
-        """The sets in this manifest's slot, newest first."""
+        """The sets in this manifest's slot, and those on what may be a copy of its data, newest first."""
         return [results for results in self.result_sets() if manifest.is_rival(results.manifest)]
 
 

@@ -88,7 +88,7 @@ def test_a_file_that_only_compiled_code_reads_is_found_by_the_replay(run, tmp_pa
     for shift in (1, 2):
         (tmp_path / "hidden").write_text(str(shift))
         assert run(built=f"{reading}(ctypes.CDLL(None), ctypes.create_string_buffer(2))")[1] == shift
-    assert "the replay of s0 gave boxes 1 px away" in caplog.text
+    assert "the replay of s2 gave boxes 1 px away" in caplog.text
 
 
 def test_a_librarys_version(run, tmp_path, monkeypatch, caplog):
@@ -217,3 +217,59 @@ def test_a_library_that_is_imported_late_is_seeded(tmp_path):
         options = ["--protocol", "ope", "--max-frames", "2", "--sequences", order, "--workspace", tmp_path / name]
         subprocess.run([*command, *options, "--workers", "1"], check=True)
     assert boxes(only_set(tmp_path / "one")).items() < boxes(only_set(tmp_path / "two")).items()
+
+
+@pytest.mark.parametrize(
+    "naming", ["(HERE / 'model.yaml').read_text().split()[1]", "''.join(['weights.safe', 'tensors'])"]
+)
+def test_weights_that_compiled_code_reads_and_that_one_sequence_alone_needs(run, tmp_path, naming):
+    safetensors = pytest.importorskip("safetensors.numpy")
+    (tmp_path / "model.yaml").write_text("weights: weights.safetensors")
+    built = f"__import__('safetensors.numpy').numpy.load_file(HERE / {naming})['x']"
+    for x, threads in [(1, 1), (2, 2)]:
+        safetensors.save_file({"x": np.array([x])}, tmp_path / "weights.safetensors")
+        results, _ = run(built, late("self.shift[0] * (self.box.x == 1)"), threads=threads)
+        assert results.read("s1")[0].regions.boxes[-1, 0] == x
+
+
+def test_data_that_differs_in_one_frame_is_another_dataset_and_a_copy_is_not(run, tmp_path):
+    first, _ = run(shift="image[0, 0, 0]")
+    other = shutil.copytree(tmp_path / "data", tmp_path / "other")
+    cv2.imwrite(str(other / "s1/0007.png"), np.full((24, 64, 3), 99, np.uint8))
+    second, _ = run(shift="image[0, 0, 0]", data=other)
+    assert {results.folder for results in Workspace().shown()} == {first.folder, second.folder}
+    copy = shutil.copytree(tmp_path / "data", tmp_path / "copy")
+    rows = [harness.report("folder", data=data, json=True) for data in (tmp_path / "data", copy, other)]
+    assert rows[0][0]["metrics"] == rows[1][0]["metrics"] != rows[2][0]["metrics"] and set(map(len, rows)) == {1}
+    changed, _ = run(shift="1", data=copy)
+    assert {results.folder for results in Workspace().shown()} == {changed.folder, second.folder}
+
+
+def test_unlike_shards_that_were_copied_together_are_neither_scored_nor_exported(run, tmp_path, workspace):
+    for shard in (1, 2):
+        (tmp_path / "late").write_text(str(shard))
+        run(shift=late("(HERE / 'late').read_text()"), shard=f"{shard}/2", workspace=tmp_path / f"node{shard}")
+        shutil.copytree(tmp_path / f"node{shard}", workspace, dirs_exist_ok=True)
+    with pytest.raises(harness.HarnessError, match="mixes two trackers"):
+        harness.report(json=True)
+    assert "mixes two trackers" in cli("export", "--format", "got10k", "--output", tmp_path / "a.zip", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "def __init__(self, out='./debug'): os.makedirs(out, exist_ok=True)",
+        "def __init__(self, log='track.log'): self.log = log\n    def close(self): open(self.log, 'a').write('x')",
+        "def update(self, image):\n        os.system('date +%N > out.txt'); open('out.txt').read(); return self.box",
+        "def update(self, image):\n        cv2.FileStorage('template.pb', 1).write('t', time.time()); return self.box",
+    ],
+    ids=["folder", "closing", "program", "compiled code"],
+)
+def test_what_a_tracker_writes_neither_stops_it_nor_costs_its_results(tmp_path, monkeypatch, body):
+    monkeypatch.chdir(tmp_path)
+    spec = tracker_file(
+        tmp_path, f"import cv2\nfrom harness_baselines.static import Static\nclass T(Static):\n    {body}"
+    )
+    for workspace, sequences in [("one", "spin"), ("one", None), ("two", "spin"), ("two", None)]:
+        harness.run(spec, "smoke", max_frames=3, sequences=sequences, workers=1, workspace=workspace)
+    assert len(only_set("one").finished()) == len(only_set("two").finished()) == 3

@@ -26,13 +26,19 @@ COPIED = {
     "generator": ("", "self.chance = random.Random(1)", "self.chance.randrange(9)"),
     "iterator": ("", "self.numbers = (n for n in range(10**6))", "next(self.numbers)"),
     "alias": ("SHARED = [0]", "self.shared = SHARED", "SHARED.append(0) or len(self.shared)"),
+    "cache": ("import functools\nlazy = functools.cache(lambda: [])", "", "lazy().append(0) or len(lazy())"),
+    "cached model": (
+        "import functools\nmodel = functools.lru_cache(lambda: {'seen': []})",
+        "self.model = model()",
+        "model()['seen'].append(0) or len(self.model['seen'])",
+    ),
     "late import": ("", "", "__import__('helper').SEEN.append(0) or len(sys.modules['helper'].SEEN)"),
 }
 BEYOND_COPIES = {
     "C library": ("import ctypes\nlibc = ctypes.CDLL(None)", "libc.srand(1)", "libc.rand() % 9"),
     "library's global": ("json.seen = []", "", "json.seen.append(0) or len(json.seen)"),
-    "cache": (
-        "import functools\nseen = functools.cache(lambda: [])",
+    "cached list": (
+        "import functools\nseen = functools.cache(lambda: [])\nseen()",
         "",
         "seen().append(0) or len(seen())",
     ),
@@ -171,3 +177,82 @@ def test_only_a_tracker_whose_memory_matters_is_loaded_for_each_run(tmp_path, ca
         return "each run loads it anew" in caplog.text
 
     assert (run(["attribute"]), run(["C library"])) == (False, True)
+
+
+LEAKY = """
+import json, mmap, multiprocessing, threading
+class T(harness.Tracker):
+    deterministic = True
+    def __init__(self):
+        self.own, self.shared, json.count = [0], mmap.mmap(-1, 1), [0]
+        {built}
+    def init(self, image, box):
+        self.box, self.frame = box, 0
+    def update(self, image):
+        self.frame += 1
+        {count}[0] += self.frame == 12
+        if self.frame == 12 and Path(__file__).with_name(f"stop-{{self.box.x:.0f}}").exists():
+            raise {stop}
+        return {count}[0], 4, 10, 10
+    def fingerprint(self):
+        return {{"weights": "unchanged"}} if {has_weights} else {{}}
+    def close(self):
+        pass
+"""
+A_THREAD = "threading.Thread(target=threading.Event().wait, daemon=True).start()"
+
+
+@pytest.mark.parametrize(
+    ("count", "built", "stop", "has_weights"),
+    [
+        ("self.shared", "", None, False),
+        ("self.own", "self.pool = multiprocessing.Pool(1)", None, False),
+        ("self.own", "self.program = __import__('subprocess').Popen(['sleep', '30'])", None, False),
+        ("json.count", A_THREAD, None, True),
+        ("json.count", A_THREAD, "MemoryError", False),
+        ("json.count", "", "KeyboardInterrupt", False),
+    ],
+)
+def test_memory_that_the_first_calls_do_not_show_leaves_no_sequence_in_the_set(
+    tmp_path, count, built, stop, has_weights
+):
+    spec = tracker_file(tmp_path, LEAKY.format(count=count, built=built, stop=stop, has_weights=has_weights))
+    options = {"data": clips(tmp_path / "data", [16, 15, 14]), "protocol": "ope"}
+    options["workers"] = int(stop != "KeyboardInterrupt")
+    if stop:
+        (tmp_path / "stop-2").touch()
+        with pytest.raises((harness.HarnessError, KeyboardInterrupt)):
+            harness.run(spec, "folder", **options)
+        (tmp_path / "stop-2").unlink()
+    (results,) = harness.run(spec, "folder", **options)
+    assert [results.read(name)[0].regions.boxes[-1, 0] for name in results.finished()] == [1, 1, 1]
+
+
+def test_a_tracker_that_changes_its_folder_can_be_built_again(tmp_path, monkeypatch):
+    body = """
+    import threading
+    from harness_baselines.static import Static
+    class T(Static):
+        def __init__(self):
+            os.chdir("repository")
+            self.lock = threading.Lock()
+    """
+    (tmp_path / "repository").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert len(harness.run(tracker_file(tmp_path, body), "smoke", max_frames=2, workers=0)[0].finished()) == 3
+
+
+def test_a_variable_that_is_set_before_a_late_import_reaches_the_library(tmp_path, monkeypatch, caplog):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/backend.py").write_text("import os\nX = int(os.environ.get('BACKEND', 0))")
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    body = """
+    class T(harness.Tracker):
+        def init(self, image, box):
+            os.environ["BACKEND"] = "7"
+        def update(self, image):
+            return __import__("backend").X, 0, 5, 5
+    """
+    (results,) = harness.run(tracker_file(tmp_path, body), "smoke", protocol="ope", max_frames=2, workers=1)
+    assert {results.read(name)[0].regions.boxes[1, 0] for name in results.finished()} == {7}
+    assert "anew" not in caplog.text

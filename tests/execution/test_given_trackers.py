@@ -1,5 +1,7 @@
 """Classes and instances from Python behave as in the caller's process, and leave it as it was."""
 
+import argparse
+import functools
 import random
 import types
 
@@ -99,3 +101,56 @@ def test_the_device_argument_is_a_name_that_torch_accepts(workers):
             super().__init__(torch.ones(1, device=device).item())
 
     assert last_boxes(Placed, workers)[1] == (1, 1)
+
+
+def test_a_cached_model_is_the_callers_and_stays_as_it_was(workers):
+    @functools.lru_cache
+    def model():
+        return types.SimpleNamespace(shift=[0])
+
+    class Cached(Live):
+        def update(self, image):
+            model().shift[0] += 1
+            return model().shift[0], 0, 5, 5
+
+    for start in (0, 10):
+        model().shift[0] = start
+        assert last_boxes(Cached, workers)[1] == (start + 23, 0) and model().shift == [start]
+
+
+def test_weights_that_a_class_names_and_loads_late_count(workers, tmp_path, monkeypatch):
+    safetensors = pytest.importorskip("safetensors.numpy")
+    monkeypatch.chdir(tmp_path)
+
+    class Late(Live):
+        def init(self, image, box):
+            self.frame, self.shift = 0, safetensors.load_file("model.safetensors")["x"][0]
+
+    for x in (1, 2):
+        safetensors.save_file({"x": np.array([x])}, "model.safetensors")
+        assert last_boxes(Late, workers)[1][0] == x
+
+
+def test_objects_that_defy_inspection_do_not_stop_a_tracker(workers):
+    torch = pytest.importorskip("torch")
+
+    class Settings(dict):
+        __getattr__ = dict.__getitem__
+
+    class Odd(Live):
+        def __init__(self):
+            super().__init__()
+            self.head, self.chain = torch.nn.LazyConv2d(1, 3), functools.reduce(lambda rest, _: [rest], range(3000), [])
+
+    assert last_boxes(Odd, workers)[1] == (0, 1)
+    tracker = Live()
+    tracker.settings = Settings(rate=1)
+    assert last_boxes(tracker, workers)[1] == (0, 1)
+
+
+def test_the_shards_of_a_script_join_whatever_shard_its_arguments_hold(workers):
+    for shard in ("1/2", "2/2"):
+        tracker = Live()
+        tracker.arguments = argparse.Namespace(rate=1, shard=shard)
+        (results,) = harness.run(tracker, "smoke", max_frames=2, shard=shard, workers=workers)
+    assert len(results.finished()) == 3

@@ -8,6 +8,7 @@ from harness.digests import text_digest
 from harness.execution.evidence import openings
 from harness.execution.evidence.replay import Replayer, ReplayFailure
 from harness.execution.job import Job
+from harness.execution.plan import Plan
 from harness.trackers.identity import without_paths
 from harness.trackers.inputs.reads import ARRAYS_HINT, Reads, changes, is_hint, merge
 from harness.wording import listed
@@ -39,7 +40,7 @@ class Differs(Exception):
 def open_set(workspace: Workspace, manifest: Manifest, replayer: Replayer, names: list[str], force: bool) -> OpenSet:
     """`names` are this run's share. With `force`, it joins only what other shards of a forced run have begun."""
     reasons: dict[Path, tuple[str, ...]] = {}
-    rivals = workspace.rivals(manifest)
+    rivals = _rivals(workspace, manifest, replayer.plan)
     shown = next((old for old in rivals if old.finished()), None)
     probe, is_probed, opened = None, False, None
     while not opened:
@@ -56,17 +57,30 @@ def open_set(workspace: Workspace, manifest: Manifest, replayer: Replayer, names
             # The same sequence in every shard, so that each can repeat the others'.
             probe, is_probed = replayer.probe([*replayer.plan.share(1, 1)[:1], *names]), True
         with workspace.choosing():
-            rivals = workspace.rivals(manifest)  # another shard may have begun a set meanwhile
+            rivals = _rivals(workspace, manifest, replayer.plan)  # another shard may have begun a set meanwhile
             if opened:
                 opened.results.continued(manifest)
             elif all(old.folder in reasons for old in rivals):
                 opened = _new(workspace, manifest, replayer, probe, force)
+    for old in (old for old in rivals if old.manifest.slot != manifest.slot):
+        with old.updating() as stored:  # copies are one dataset, which lies where it was last seen
+            stored.data = manifest.data
     if shown and shown.folder != opened.results.folder:
         found = reasons.get(shown.folder)
         what = f"Going back to {opened.results.address}" if opened.results.finished() else "Running afresh"
         why = f"changed: {listed(list(found))}. " if found else ""
         log.warning("%s: %s%s; the other results stay as %s.", manifest.label, why, what, shown.address)
     return opened
+
+
+def _rivals(workspace: Workspace, manifest: Manifest, plan: Plan) -> list[ResultSet]:
+    """A set from another folder of one's own is one only if this folder has the frames and the truth that it had."""
+    return [
+        old
+        for old in workspace.rivals(manifest)
+        if old.manifest.slot == manifest.slot
+        or all(plan.holds(item.sequence) and not plan.data_difference(item) for item in old.all_evidence())
+    ]
 
 
 def _new(workspace: Workspace, manifest: Manifest, replayer: Replayer, probe: Probe | None, force: bool) -> OpenSet:
@@ -106,7 +120,9 @@ def _checked(old: ResultSet, manifest: Manifest, replayer: Replayer) -> OpenSet:
             raise Differs(*map(replayer.facts.surroundings.describe, mixed))
     _compare_reads(known, replayer.facts.reads, replayer)
 
-    evidence = usable[0] if usable else probe.evidence
+    # The latest sequence is the one most in doubt, as a run that was cut off made no closing replay.
+    evidence = max((item for item in usable if item.machine), key=lambda item: item.stored_at, default=None)
+    evidence = evidence or (usable[0] if usable else probe.evidence)
     job = plan.job(evidence.sequence) if usable else plan.job_in(old.manifest, evidence)
     if job is None:
         raise Differs("the data, which holds none of the stored sequences")
@@ -116,6 +132,9 @@ def _checked(old: ResultSet, manifest: Manifest, replayer: Replayer) -> OpenSet:
         if found_in_replay := replayer.difference(job, evidence, probe, played):
             raise Differs(f"the replay of {job.name} gave {found_in_replay}")
         if doubts:
+            # Only another processor could explain other weights, by rounding as they are prepared.
+            if ARRAYS_HINT in doubts and openings.same_processor(old.manifest.provenance, played.provenance):
+                raise Differs(replayer.facts.surroundings.describe(ARRAYS_HINT))
             _settle(doubts, old, probe, usable, openings.machine_of(played.provenance), known, replayer)
     except ReplayFailure as failure:
         raise Differs(f"the replay of {failure.outcome.sequence} failed ({failure})") from failure
@@ -149,8 +168,6 @@ def _settle(
     plan, describe = replayer.plan, replayer.facts.surroundings.describe
     whole = [item.sequence for item in usable if item.machine == machine and old.has(item.sequence)]
     if not whole or probe.spread or plan.protocol.is_timed or old.manifest.batched:
-        if ARRAYS_HINT in doubts and probe.evidence.machine == machine:
-            raise Differs(describe(ARRAYS_HINT))
         return
     name = whole[0]
     log.info("%s: repeating %s, to see whether this matters: %s.", replayer.label, name, describe(doubts[0]))

@@ -26,6 +26,11 @@ def machine_of(provenance: Mapping[str, Any], is_batched: bool = False) -> str:
     return "" if is_batched else text_digest(repr([provenance.get(key) for key in ("cpu", "gpu", "threads")]))[:16]
 
 
+def same_processor(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """Of two provenances."""
+    return "cpu" in one and all(one.get(key) == other.get(key) for key in ("cpu", "gpu"))
+
+
 def gap(first: Iterable[float], second: Iterable[float]) -> float:
     """The largest difference of two rows of numbers."""
     ones, others = np.asarray(first, float), np.asarray(second, float)

@@ -9,7 +9,7 @@ from harness.execution.evidence import openings
 from harness.execution.executor import Executor, Outcome, Setup
 from harness.execution.job import Job
 from harness.execution.plan import Plan
-from harness.trackers.inputs.reads import Reads, is_hint, merge
+from harness.trackers.inputs.reads import UNSTEADY, Reads, has_just_changed, is_hint, merge
 from harness.trackers.state import forks
 from harness.workspace.evidence import Probe, RunEvidence
 
@@ -78,7 +78,7 @@ class Replayer:
     def _probe(self, job: Job) -> Probe:
         """Runs one start twice, and in two processes, since a tracker may draw its chances as it is built."""
         plays = [self.play(job)]
-        if self.facts.is_copied:
+        if self.facts.may_remember:
             job, plays = self._after_another(job, plays[0])
         if len(plays) == 1:
             if self.facts.identity.weights is None:
@@ -122,7 +122,7 @@ class Replayer:
         self._shared_reads(plays + alone)
         spread = openings.spread_of([play.opening for play in alone])
         whole = openings.spread_of([play.opening for play in plays + alone])
-        if self.facts.is_copied and whole > (openings.SPREADS + 1) * spread:
+        if self.facts.may_remember and whole > (openings.SPREADS + 1) * spread:
             self.say_isolated()
             return alone, spread
         self._use(self._setup)
@@ -131,6 +131,9 @@ class Replayer:
     def _shared_reads(self, plays: list[Outcome]) -> Reads:
         """A hint that differs between two plays can tell nothing."""
         known = dict(self.facts.reads)
+        for key in {key for play in plays for key, value in play.reads.items() if value == UNSTEADY}:
+            if all(has_just_changed(play.reads.get(key)) for play in plays):
+                known[key] = None  # it changes whenever the tracker runs, so compiled code or a program writes it
         for key in [key for play in plays for key in merge(known, play.reads)]:
             if not is_hint(key):
                 raise self.changed_meanwhile(key)
@@ -144,12 +147,21 @@ class Replayer:
     def isolate(self) -> bool:
         """If it can be done, load the tracker in a new process for each run from now on."""
         setup, given = self._setup, self._setup.spec.given
-        if not forks.IS_AVAILABLE or (given and not setup.cluster and not given.can_fork(setup.threads)):
+        if (
+            not forks.IS_AVAILABLE
+            or self.facts.takes_batches
+            or (given and not setup.cluster and not given.can_fork(setup.threads))
+        ):
             return False
         self._use(replace(setup, reloads=self.facts, workers=1 if setup.workers == 0 else setup.workers))
         return True
 
     def say_isolated(self) -> None:
+        if self._setup.spec.given and self._setup.workers == 0:  # a fork of this process would remember too
+            raise HarnessError(
+                f"{self.label} remembers earlier runs where no copy reaches, so it cannot run in this process. "
+                "Start a new one, and leave `workers` out or pass the tracker as file.py:Class."
+            )
         log.warning("%s remembers earlier runs where no copy reaches, so each run loads it anew.", self.label)
 
     def _use(self, setup: Setup) -> None:

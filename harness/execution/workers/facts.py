@@ -39,6 +39,8 @@ def facts_of(loaded: LoadedTracker, setup: Setup) -> TrackerFacts:
         "batch size": batch_size,
     }
     if loaded.watch.keeps_hints:
+        for text in loaded.memory.named_weights:
+            loaded.watch.name(text)
         loaded.watch.hint(MEMORY_HINT, loaded.memory.digest)
         loaded.watch.hint(ARRAYS_HINT, loaded.memory.arrays_digest)
     return TrackerFacts(
@@ -50,6 +52,7 @@ def facts_of(loaded: LoadedTracker, setup: Setup) -> TrackerFacts:
         batch_size,
         gpus if loaded.takes_device else 0,
         psutil.Process().memory_info().rss,
+        can_batch,
         bool(getattr(tracker, "multi_target", False)),
         needs,
     )

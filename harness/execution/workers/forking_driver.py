@@ -36,6 +36,8 @@ class ForkingDriver:
         self._files = built.memory.open_files if built else []
         self._offsets = dict(_reading_offsets(self._files))
         self._threads = 0
+        if built:
+            built.watch.has_set_variables = False
         self._run: PlannedRun | None = None
         self._last: tuple[int, socket.socket] | None = None
         forks.flush(self._files)
@@ -123,6 +125,8 @@ class ForkingDriver:
 
     def _new_libraries(self, before: int) -> list[str]:
         if len(sys.modules) == before or not self._built or forks.thread_count() > 1 or forks.holds_gpu():
+            return []
+        if self._built.watch.has_set_variables:  # which a library may read as it is imported
             return []
         new = list(sys.modules)[before:]
         local = {name.partition(".")[0] for name in new if is_fresh(sys.modules[name])}

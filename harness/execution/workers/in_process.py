@@ -50,7 +50,7 @@ class InProcess(Executor):
         self._cleanup.enter_context(limited_threads(setup.threads))
         self._driver = Driver(loaded) if loaded.keeps_own_state else CopyingDriver(loaded)
         self._cleanup.callback(self._driver.close)
-        self._facts = replace(facts, is_copied=not loaded.keeps_own_state)
+        self._facts = replace(facts, may_remember=not facts.takes_batches)
         return self._facts
 
     def attempt(self, jobs: Iterator[Job], count: int) -> Iterator[Outcome | Progress | FailedBatch]:

@@ -176,6 +176,8 @@ def _leave_caller(setup: Setup) -> None:
     gc.freeze()
     sys.stdin = open(0, closefd=False)  # noqa: SIM115
     sys.stdout = sys.stderr = io.TextIOWrapper(io.FileIO(2, "w", closefd=False), "utf-8", "replace", write_through=True)
+    if torch := sys.modules.get("torch"):  # it would wait for ever for the caller's OpenMP threads, which are not here
+        vars(torch)["set_num_threads"] = lambda threads: None
     signal.set_wakeup_fd(-1)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
         signal.signal(number, signal.SIG_DFL)

@@ -117,16 +117,16 @@ def _load(setup: Setup, preloaded: set[str]) -> tuple[Driver | ForkingDriver, Tr
         return again, facts.reads
 
     if setup.reloads:
-        return ForkingDriver(load_again), replace(setup.reloads, is_copied=False)
+        return ForkingDriver(load_again), replace(setup.reloads, may_remember=False)
     threads, connections = forks.thread_count(), forks.connections()
     loaded = load_tracker(setup.spec, setup.device, setup.seed, preloaded)
     facts = facts_of(loaded, setup)
     if loaded.keeps_own_state:
-        return Driver(loaded), facts
+        return Driver(loaded), replace(facts, may_remember=not facts.takes_batches)
     is_alone = forks.thread_count() <= threads and forks.connections() <= connections and not forks.has_children()
     if forks.IS_AVAILABLE and is_alone and not forks.holds_gpu():
         return ForkingDriver(lambda: (loaded, {}), loaded), facts
-    return CopyingDriver(loaded), replace(facts, is_copied=True)
+    return CopyingDriver(loaded), replace(facts, may_remember=True)
 
 
 def main(setup: Setup | None = None) -> None:

@@ -119,6 +119,10 @@ def is_hint(key: str) -> bool:
     return key.startswith(HINT)
 
 
+def has_just_changed(value: str | None) -> bool:
+    return value is None or value == UNSTEADY or value.startswith(NEW)
+
+
 def merge(known: Reads, more: Mapping[str, str | None]) -> list[str]:
     """Add to what is known, and return the keys that were read with two values."""
     conflicts = []
@@ -128,7 +132,7 @@ def merge(known: Reads, more: Mapping[str, str | None]) -> list[str]:
             known[key] = None
         elif old.removeprefix(NEW) == value.removeprefix(NEW):
             known[key] = value if old.startswith(NEW) else old
-        elif not (old.startswith(NEW) and value.startswith(NEW)):
+        elif not (old.startswith(NEW) and has_just_changed(value)):
             conflicts.append(key)
     return conflicts
 

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shlex
 import stat
 import sys
@@ -29,6 +30,8 @@ _DEVICES = ("/proc/", "/sys/", "/dev/")
 _SYSTEM = ("/etc/", "/usr/", "/lib", "/bin/", "/sbin/", "/var/cache/", "/run/", os.path.join(sys.prefix, "bin", ""))
 _DATA_SUFFIXES = (*WEIGHTS_SUFFIXES, ".bin", ".npy", ".npz", ".pkl")
 _PROGRAM_SUFFIXES = (".py", ".sh", ".m", ".jar", ".so")
+_CONFIGURATIONS = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".json")
+_CONFIGURATION_CHARACTERS, _WORD = 1 << 18, re.compile(r"[\w./~\\+-]+")
 _STANDARD_LIBRARY = (sysconfig.get_path("stdlib"), "<frozen")
 _COMMAND_EVENTS = {"subprocess.Popen": 1, "os.system": 0, "os.posix_spawn": 1, "os.exec": 1}
 """Which argument of each is the command."""
@@ -44,6 +47,8 @@ class _Use:
     is_opened: bool = False
     """From Python. Otherwise it was only named, and there is no telling when it is read."""
     is_written: bool = False
+    is_for_a_command: bool = False
+    """A program was given its name, and may write it for the tracker to read."""
 
 
 class Watch:
@@ -58,6 +63,10 @@ class Watch:
         self.libraries: set[str] = set()
         """Modules that the tracker imports, even if they were there before."""
         self.keeps_hints = True
+        self.may_write_later = False
+        """The tracker has a `close`, which may write a file that a parameter names."""
+        self.has_set_variables = False
+        self._changed_in_loading: dict[str, str] = {}
         self._home: str | None = None
         self._modules = set(preloaded)
         self._bystanders = set(threading.enumerate()) - {threading.current_thread()}
@@ -109,6 +118,17 @@ class Watch:
                         self._use(str(entry), str(entry))
                 self._listed.add(path)
 
+    def expect(self, text: str) -> None:
+        """A model file that the code names, and that loading may yet make."""
+        self._use(os.path.abspath(os.path.expanduser(text)), text)
+
+    def _name_configured_weights(self, path: str) -> None:
+        with suppress(OSError), open(path, errors="replace") as file:  # noqa: PTH123
+            for word in set(_WORD.findall(file.read(_CONFIGURATION_CHARACTERS))):
+                if word.endswith(WEIGHTS_SUFFIXES):
+                    self.name(word)
+                    self.name(os.path.join(os.path.dirname(path), word))
+
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _COMMAND_EVENTS:
             self._hear_command(arguments[_COMMAND_EVENTS[event]], event == "subprocess.Popen" and arguments[2])
@@ -122,7 +142,7 @@ class Watch:
                 use = self._use(path, text)
                 is_written = event == "os.rename" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT))
                 use.is_written |= bool(is_written)
-                use.is_opened |= event == "open" and not is_written
+                use.is_opened |= event == "open" and not (is_written or use.is_for_a_command)
 
     def _hear_command(self, command: Any, folder: Any) -> None:
         self.hear_whole_environment()
@@ -132,7 +152,7 @@ class Watch:
                 for word in {whole, *(part.rpartition("=")[2] for part in shlex.split(whole))}:
                     text = os.path.join(os.fsdecode(folder or ""), word)
                     if _stamp(text) and self._matters(os.path.abspath(text), is_direct=False):
-                        self.name(text)
+                        self._use(os.path.abspath(text), text).is_for_a_command = True
 
     def hear_whole_environment(self) -> None:
         if reads.ENVIRONMENT_HINT not in self._reads:
@@ -142,9 +162,7 @@ class Watch:
     def hear_variable(self, name: str, value: str | None, reader: FrameType | None) -> None:
         if name in self._own_variables:
             return
-        while reader and reader.f_globals.get("__name__") in ("os", "collections.abc", "posixpath"):
-            reader = reader.f_back
-        is_own, is_of_job = self._is_own(reader), reads.describes_the_job(name)
+        is_own, is_of_job = self._is_own(_caller(reader)), reads.describes_the_job(name)
         if is_own and not is_of_job:
             self._reads.setdefault(f"{VARIABLE} {name}", reads.variable_value(value))
         elif is_own or (value is not None and not is_of_job):
@@ -152,7 +170,8 @@ class Watch:
         if is_own and value and reads.is_path(value):
             self.name(value, f"${name}")
 
-    def hear_assignment(self, name: str) -> None:
+    def hear_assignment(self, name: str, writer: FrameType) -> None:
+        self.has_set_variables |= self._is_own(_caller(writer))
         self._own_variables.add(name)
 
     def _is_own(self, frame: FrameType | None) -> bool:
@@ -189,13 +208,26 @@ class Watch:
 
     def take(self) -> Reads:
         self.note_packages()
-        uses, self._uses = self._uses, {}
+        for path in [path for path, use in self._uses.items() if use.is_opened and path.endswith(_CONFIGURATIONS)]:
+            if self._is_loading and self.keeps_hints:
+                self._name_configured_weights(path)
+        uses = {
+            path: use
+            for path, use in self._uses.items()
+            if use.stamp or use.is_opened or use.is_written or _stamp(path)
+        }
+        self._uses = {}
         found, self._reads = self._reads, {}
         if self._is_loading and self.keeps_hints:
             self._named = {path: use for path, use in uses.items() if not (use.is_opened or use.is_written)}
         uses |= {path: use for path, use in self._named.items() if path not in uses and _stamp(path) != use.stamp}
         values = {path: self._value(path, use) for path, use in uses.items() if path not in self.source}
+        if self._is_loading:
+            self._changed_in_loading = {
+                path: value for path, value in values.items() if value and reads.has_just_changed(value)
+            }
         for path, value in values.items():
+            value = value and self._changed_in_loading.get(path, value)
             found[f"{FILE} {self._relative(path, uses[path].is_relative)}"] = value
         for path in self._series(values):
             found[f"{SERIES} {self._relative(path, False)}"] = reads.series_value(path)
@@ -209,11 +241,14 @@ class Watch:
             return self._digest(path, stamp)  # just downloaded, and an input from now on
         if use.is_written:
             return None
-        if is_new:
+        is_input = use.is_opened or (is_model and not path.endswith(".mat")) or path.endswith(_PROGRAM_SUFFIXES)
+        if is_new or (
+            self.may_write_later
+            and not (is_input or use.is_for_a_command or path.endswith(_DATA_SUFFIXES + _CONFIGURATIONS))
+        ):
             return NEW + self._digest(path, stamp)
         if stamp == use.stamp:
             return self._digest(path, stamp)
-        is_input = use.is_opened or (is_model and not path.endswith(".mat")) or path.endswith(_PROGRAM_SUFFIXES)
         return UNSTEADY if is_input or os.access(path, os.X_OK) else None  # else it was named as an output
 
     def _series(self, values: Reads) -> set[str]:
@@ -245,6 +280,13 @@ class Watch:
             self._modules = set(sys.modules)
         for name, version in self._packages(tuple(sys.path)).providing(new).items() if new else ():
             self._reads[f"{PACKAGE} {name}"] = version
+
+
+def _caller(frame: FrameType | None) -> FrameType | None:
+    """Whoever used `os.environ`, past its own methods."""
+    while frame and frame.f_globals.get("__name__") in ("os", "collections.abc", "posixpath"):
+        frame = frame.f_back
+    return frame
 
 
 def _top_level(modules: Iterable[str]) -> set[str]:
@@ -285,7 +327,7 @@ class _WatchedEnvironment(os._Environ[str]):
     def __setitem__(self, name: str, value: str) -> None:
         super().__setitem__(name, value)
         if watch := _listener():
-            watch.hear_assignment(name)
+            watch.hear_assignment(name, sys._getframe(1))
 
     def __iter__(self) -> Iterator[str]:
         if watch := _listener():

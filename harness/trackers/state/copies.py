@@ -48,6 +48,8 @@ class Snapshot:
                     added.set(Unset)
         for variable, value in zip(self.memory.variables, self.values, strict=True):
             variable.set(value)
+        for cache in self.memory.empty_caches:
+            cache.cache_clear()
         return self.root
 
 

@@ -3,9 +3,12 @@
 Pickle does the walking, since every library has taught it where its objects keep their state.
 """
 
+import argparse
 import copyreg
 import ctypes
 import dis
+import functools
+import gc
 import io
 import os
 import pickle
@@ -17,11 +20,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import EnumMeta
 from types import BuiltinMethodType, CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.digests import Hasher
 from harness.trackers.inputs.reads import file_value, is_path
-from harness.trackers.inputs.source import is_local
+from harness.trackers.inputs.source import WEIGHTS_SUFFIXES, is_local
 
 _PLAIN = {type(None), bool, int, float, bytes, list, dict}
 _IMMUTABLE = (type(None), int, float, str, bytes, tuple, frozenset)
@@ -29,6 +32,9 @@ _WRAPPED = ("__func__", "__wrapped__", "func", "fget", "fset")
 _BOOKKEEPING = {"_abc_impl", "_is_protocol"}
 _CONCURRENCY = ("threading", "concurrent", "queue", "multiprocessing", "subprocess")
 """Half a copy of one of their objects would hang."""
+_OPTIONS_OF_A_RUN = {"shard", "sequences", "workers", "workspace", "cluster", "force"}
+"""A script that passes these on to `harness.run` has them beside the tracker's own arguments."""
+_CACHE = type(functools.cache(print))
 _WITH_GENERATORS = {"numpy", "torch", "scipy"}
 """Like Python's own, the global objects of these are no setting of a tracker's."""
 
@@ -74,6 +80,8 @@ class Memory(pickle.Pickler):
         self.is_copyable = True
         """Whether a deep copy of the instance is a whole one."""
         self.has_threads = False
+        self.named_weights: set[str] = set()
+        self.empty_caches: list[Any] = []
         self._package = package
         self._pending: deque[Any] = deque()
         self._seen: dict[Any, Any] = {}
@@ -81,10 +89,10 @@ class Memory(pickle.Pickler):
         self._library_globals = dict(self._find_library_globals())
         self._array_bases: set[int] = set()
 
-        self.dump(root)
+        self._walk(root)
         is_copyable = self.is_copyable
         while self._pending:
-            self.dump(self._contents(self._pending.popleft()))
+            self._walk(self._contents(self._pending.popleft()))
         self.is_copyable = is_copyable
         self._hasher.update(self._arrays.digest())
         self.digest, self.arrays_digest = self._hasher.hexdigest(), self._arrays.hexdigest()
@@ -92,6 +100,13 @@ class Memory(pickle.Pickler):
             for name, value in list(namespace.items()):
                 if id(value) in self.reached and not _is_special(name) and not isinstance(value, _IMMUTABLE):
                     self._variable(namespace, name)
+
+    def _walk(self, item: Any) -> None:
+        try:
+            self.dump(item)
+        except Exception:  # nested too deeply, say. What was not seen cannot be known to be the same
+            self._hasher.update(os.urandom(16))
+            self.is_copyable = False
 
     @property
     def open_files(self) -> list[io.IOBase]:
@@ -121,6 +136,8 @@ class Memory(pickle.Pickler):
         """What stands for an object whose pickle would differ in the next process, or that has none."""
         kind = type(item)
         if kind is str:  # else it would matter which strings are one object
+            if item.endswith(WEIGHTS_SUFFIXES):
+                self.named_weights.add(item)
             is_place = len(item) < 4096 and os.path.isabs(item) and is_path(item)  # noqa: PTH117
             return b"text " + (os.path.basename(item) if is_place else item).encode(errors="replace")  # noqa: PTH119
         if kind in _PLAIN or kind is tuple:
@@ -145,7 +162,9 @@ class Memory(pickle.Pickler):
         if issubclass(kind, type | FunctionType):
             return NotImplemented
         self._code(kind)
-        stand_in = self._stand_in(item)
+        stand_in = None
+        with suppress(Exception):  # a lazy tensor has no shape
+            stand_in = self._stand_in(item)
         if stand_in is None:
             with suppress(Exception):
                 reducer = copyreg.dispatch_table.get(kind)
@@ -173,6 +192,14 @@ class Memory(pickle.Pickler):
             self._array_bases.add(base)
             self._arrays.update(item.tobytes())
             return str(item.dtype), item.shape
+        if kind is argparse.Namespace:
+            return sorted((name, value) for name, value in vars(item).items() if name not in _OPTIONS_OF_A_RUN)
+        if kind is _CACHE and self.is_own(item.__module__):
+            self.empty_caches += [] if item.cache_info().currsize else [item]
+            self._pending += map(self._kept_in_place, _cached_results(item))
+        elif hasattr(kind, "__getattr__") and _confuses_copy(item):
+            self._pending.append(self._kept_in_place(item))
+            return kind.__name__
         if issubclass(kind, CodeType):
             return item.co_code, item.co_consts, item.co_names
         if issubclass(kind, ctypes.CDLL):
@@ -191,6 +218,11 @@ class Memory(pickle.Pickler):
                 self.uncopyable[id(item)] = item
                 return wrapped
         return None
+
+    def _kept_in_place(self, item: Any) -> "_Holder":
+        """For an object that cannot be replaced by a copy. What it holds can be."""
+        self.uncopyable[id(item)] = item
+        return _Holder(item)
 
     def _cannot_copy(self, item: Any) -> None:
         if not hasattr(type(item), "__deepcopy__"):
@@ -212,6 +244,9 @@ class Memory(pickle.Pickler):
         return (item.__name__ if is_module else item.__qualname__).encode()
 
     def _contents(self, item: Any) -> Any:
+        if type(item) is _Holder:
+            held = [item.owner, vars(item.owner) if type(item.owner).__dictoffset__ else None]
+            return [self._namespace(namespace) for namespace in held if isinstance(namespace, dict)]
         if isinstance(item, EnumMeta):
             return [(name, member.value) for name, member in item.__members__.items()]  # type: ignore[var-annotated]
         if isinstance(item, type):
@@ -250,6 +285,37 @@ class Memory(pickle.Pickler):
         return Variable(owner, name).get()
 
 
+class _Holder(NamedTuple):
+    owner: Any
+
+
+def _cached_results(cache: Any) -> list[Any]:
+    """Those with attributes or keys. `lru_cache` shows them only to the garbage collector."""
+    found = [item for item in gc.get_referents(cache) if item is not vars(cache)]
+    table = [item for item in found if type(item) is dict][-1]
+    results = [
+        *table.values(),
+        *(item for item in found if item is not table and not any(item is key for key in table)),
+    ]
+    results += [part for item in results if type(item) is tuple for part in item]
+    is_code = type | FunctionType | ModuleType
+    return [
+        item
+        for item in results
+        if isinstance(item, dict)
+        or (type(item).__dictoffset__ and not isinstance(item, is_code) and not hasattr(item, "__array__"))
+    ]
+
+
+def _confuses_copy(item: Any) -> bool:
+    """As with `__getattr__ = dict.__getitem__`, which raises the wrong error for what it lacks."""
+    try:
+        hasattr(item, "__deepcopy__")
+    except Exception:
+        return True
+    return False
+
+
 def variables_of(namespace: Any) -> list[str]:
     items = list((namespace if isinstance(namespace, dict) else vars(namespace)).items())
     return [
@@ -259,8 +325,8 @@ def variables_of(namespace: Any) -> list[str]:
     ]
 
 
-def _is_special(name: str) -> bool:
-    return name.startswith("__") and name.endswith("__")
+def _is_special(name: object) -> bool:
+    return isinstance(name, str) and name.startswith("__") and name.endswith("__")
 
 
 def _all_globals() -> list[tuple[str, dict[str, Any]]]:

@@ -73,8 +73,8 @@ class ResultSet:
 
     @property
     def shared_annotations(self) -> Path:
-        """Beside the set itself, if this is a link to it."""
-        return self.folder.resolve().parent / "annotations"
+        """Hidden, so that a dataset's folder lists only sets. Beside the set itself, if this is a link to it."""
+        return self.folder.resolve().parent / ".annotations"
 
     def _annotation_reference(self, sequence: str) -> Path:
         return self.folder / "annotations" / f"{sequence}.ref"
@@ -126,7 +126,11 @@ class ResultSet:
         return self._runs_folder(sequence).is_dir()
 
     def stored_annotations(self, sequence: str) -> str:
-        return self.annotation_file(sequence).read_text(encoding="utf-8", errors="replace")
+        try:
+            return self.annotation_file(sequence).read_text(encoding="utf-8", errors="replace")
+        except FileNotFoundError as error:
+            hint = f"If the set was copied here, copy its dataset's {self.shared_annotations.name} too"
+            raise HarnessError(f"{error.filename} is missing. {hint}.") from None
 
     def agrees_with(self, sequence: Finished) -> bool:
         """False if this sequence was run here against other annotations."""

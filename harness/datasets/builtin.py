@@ -14,6 +14,7 @@ _GOT10K_RULES = Rules(
     one_pass_scores="pooled",
 )  # fmt: skip
 _RECENT_VOT_RULES = Rules("vot2023", True, (115, 755), first_row_is_code=True, repeat_previous_box=False)
+_DAVIS_RULES = Rules(clip=True, repeat_previous_box=False, skip_absent_frames=True)
 _TRACKINGNET_RULES = Rules(repeat_previous_box=False, round_boxes=True, one_pass_scores="areas")
 
 
@@ -99,6 +100,10 @@ def harness_datasets() -> list[Benchmark]:
         _benchmark(
             "vot-folder", "vot:VotLayout", "Any folder in VOT's format", _RECENT_VOT_RULES, table=None,
             protocol="multistart",
+        ),
+        _benchmark(
+            "davis2017-val", "davis:DavisLayout", "DAVIS 2017's validation set", _DAVIS_RULES, protocol="davis",
+            source="harness.datasets.download.davis_site:DavisSite", address="davis/DAVIS-2017-trainval-480p.zip",
         ),
         _benchmark("got10k-val", "got10k:Got10kLayout", "GOT-10k's validation set", _GOT10K_RULES, "got10k_val"),
         _benchmark(

@@ -9,6 +9,7 @@ from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
 from harness.folders import subfolders, unnested
 from harness.media.frames import Frames
+from harness.media.mask_images import Reading, indices
 from harness.names import name_key
 
 
@@ -21,6 +22,8 @@ class Layout(ABC):
 
     expects: str = ""
     """The arrangement in a few words, for the user whose folder has another."""
+    has_mask_files: bool = False
+    """The truth is a PNG for each frame, and so results may be too."""
 
     def __init__(self, root: Path, benchmark: Benchmark) -> None:
         self.root = root
@@ -44,6 +47,10 @@ class Layout(ABC):
     def truth_file(self, name: str) -> Path:
         """The file that a message about the ground truth names."""
         return self.root / name
+
+    def mask_reading(self) -> Reading:
+        """How the pixels of those files are meant."""
+        return indices
 
     def rules(self) -> Rules:
         """The benchmark's, unless the copy has a say."""

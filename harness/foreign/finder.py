@@ -9,6 +9,7 @@ from harness import registry
 from harness.errors import HarnessError
 from harness.folders import entries
 from harness.foreign.file_names import Match, SequenceNames
+from harness.foreign.mask_folders import is_mask_folder
 from harness.foreign.vot_runs import read_run, run_files
 from harness.names import name_key
 
@@ -69,6 +70,8 @@ def _walk(folder: Path, trail: tuple[str, ...], names: SequenceNames, known: set
 
 def _is_experiment(folder: Path, paths: dict[str, Path]) -> bool:
     first = next(iter(paths.values()))
+    if is_mask_folder(first):
+        return False
     if not first.is_dir() or folder.name.casefold() != "baseline":
         return first.is_dir()
     # Trackers are called baseline too, but VOT's files begin with a code.
@@ -107,4 +110,5 @@ def _identify(path: Path, names: SequenceNames, prefix: str) -> tuple[Match | No
     if kind == ".txt":
         return names.match(path.stem.removeprefix(prefix)), ""
     match = names.match(path.name.removeprefix(prefix))
-    return match if match and path.is_dir() and run_files(path) else None, ""
+    holds_runs = match and path.is_dir() and (run_files(path) or (names.has_mask_files and is_mask_folder(path)))
+    return match if holds_runs else None, ""

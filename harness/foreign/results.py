@@ -15,6 +15,7 @@ from harness.folders import entries, subfolders
 from harness.foreign.file_names import SequenceNames
 from harness.foreign.finder import ExperimentFiles, find_experiments
 from harness.foreign.first_rows import with_whole_corners
+from harness.foreign.mask_folders import ONE_PASS_THROUGH_MASKS, is_mask_folder, read_mask_runs
 from harness.foreign.otb_format import read_mat
 from harness.foreign.vot_runs import read_run, read_runs, read_values
 from harness.protocols.protocol import Protocol
@@ -40,6 +41,8 @@ class ForeignResults:
 
     def read(self, sequence: str) -> list[Trajectory]:
         path = self.paths[sequence]
+        if is_mask_folder(path):
+            return read_mask_runs(path, self.dataset, sequence, self.protocol)
         if (kind := path.suffix.lower()) == ".txt":
             runs = self._text(path)
         else:
@@ -154,6 +157,8 @@ def _mat_serves(held: str, protocol: Protocol) -> bool:
 def _serves(files: ExperimentFiles, protocol: Protocol) -> bool:
     if files.experiment:
         return files.experiment in (protocol.experiment, protocol.name)
+    if is_mask_folder(next(iter(files.paths.values()))):
+        return protocol.name in ONE_PASS_THROUGH_MASKS
     try:
         if held := _mat_protocol(files):
             return _mat_serves(held, protocol)
@@ -169,4 +174,6 @@ def _description(files: ExperimentFiles) -> str:
         return f"{kind} results (--protocol {_PROTOCOL_OF[files.experiment]})"
     if held := files.experiment or _mat_protocol(files):
         return "one-pass results (--protocol ope)" if held == "ope" else f"{held} results"
+    if is_mask_folder(next(iter(files.paths.values()))):
+        return "folders of masks (--protocol davis, ope or vots)"
     return "files outside an experiment's folder (--protocol ope or reset)"

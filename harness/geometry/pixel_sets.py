@@ -48,7 +48,7 @@ class FrameSpans(NamedTuple):
         return edges.ravel()
 
 
-class _PixelCount:
+class PixelCount:
     """How many pixels of a set lie before each place on the line."""
 
     def __init__(self, edges: np.ndarray) -> None:
@@ -69,8 +69,8 @@ class Target:
         self._size, edges, self._ignored = size, spans.edges(size), None
         if ignored is not None:
             gaps = ignored.edges(size)
-            self._ignored, edges = _PixelCount(gaps), _without(edges, gaps)
-        self._pixels = _PixelCount(edges)
+            self._ignored, edges = PixelCount(gaps), _without(edges, gaps)
+        self._pixels = PixelCount(edges)
 
     def overlap(self, spans: FrameSpans, frames: np.ndarray) -> np.ndarray:
         """Of the regions that lie in these frames."""

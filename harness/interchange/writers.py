@@ -12,10 +12,12 @@ from typing import Any
 import numpy as np
 
 from harness import registry
+from harness.foreign.mask_folders import ONE_PASS_THROUGH_MASKS
 from harness.foreign.otb_format import write_mat
 from harness.foreign.results import skipped_rows
 from harness.formats.strict import format_regions
 from harness.geometry.regions import Code, Regions
+from harness.interchange.davis_format import write_davis
 from harness.metrics.evidence import Run
 from harness.protocols.robustness import DISTURBANCES
 from harness.version import VERSION
@@ -121,4 +123,5 @@ FORMATS = {
     "vot": Format(("reset", "realtime", "multistart", "multistart-realtime", *ONE_PASS), _write_vot),
     "got10k": Format(ONE_PASS, _write_got10k, max_runs=GOT10K_RUNS),
     "trackingnet": Format(ONE_PASS, _write_trackingnet, max_runs=1),
+    "davis": Format(ONE_PASS_THROUGH_MASKS, write_davis, is_submission=False),
 }

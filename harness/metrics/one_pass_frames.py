@@ -43,6 +43,8 @@ def frame_errors(regions: Regions, truth: Regions, sequence: Sequence, frames: n
         overlaps[unknown] = 0
         distance[unknown] = normalised[unknown] = np.where(missed[unknown] | rules.skip_absent_frames, np.inf, 0)
     counted = ~marked("absent") if rules.skip_absent_frames else np.ones(len(frames), bool)
+    if rules.skip_absent_frames and sequence.target:  # marks are shared by all the targets
+        counted &= sequence.has_truth[frames]
     counted[0] &= not rules.skip_first_frame
     return FrameErrors(overlaps, distance, normalised, counted)
 

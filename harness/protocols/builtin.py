@@ -20,4 +20,5 @@ def harness_protocols() -> list[Lazy]:
         Lazy("longterm-rgbd", "The same, in the folder that VOT-RGBD uses", "harness.protocols.long_term:RGBD"),
         Lazy("redetection", "The target jumps across a black canvas", "harness.protocols.long_term:REDETECTION"),
         Lazy("vots", "VOT since 2023: one pass through all the targets", "harness.protocols.vots:VOTS"),
+        Lazy("davis", "DAVIS: one pass through all the objects, for J and F", "harness.protocols.davis:DAVIS"),
     ]

@@ -54,6 +54,8 @@ class Protocol(ABC):
     """The tracker's speed decides its boxes, so it must run unbatched and have the machine to itself."""
     joins_targets: bool = False
     """Its requests depend on no answer, so a tracker may follow in one run all the targets that start together."""
+    has_exclusive_targets: bool = False
+    """A pixel counts for at most one target."""
 
     @property
     def experiment(self) -> str:
@@ -79,7 +81,8 @@ class Protocol(ABC):
     def starts(self, sequence: Sequence) -> list[Start]:
         """The runs to make. Raise `HarnessError` if the sequence does not suit this protocol."""
         if not sequence.has_truth[0]:
-            raise HarnessError(f"{sequence.title} has no ground truth in its first frame to start from.")
+            hint = " With --protocol vots or davis, a target may enter later." * bool(sequence.target)
+            raise HarnessError(f"{sequence.title} has no ground truth in its first frame to start from.{hint}")
         return [Start(range(len(sequence)))]
 
     def outdated_by(self, then: Sequence, now: Sequence, runs: list[Regions], rules: Rules) -> str | None:

@@ -15,6 +15,7 @@ from harness.protocols.multistart import ANCHOR_DIGITS
 from harness.protocols.protocol import Protocol, Start
 from harness.protocols.reset import RESTART_DELAY
 from harness.protocols.robustness import DISTURBANCES
+from harness.scoring.shared_pixels import with_exclusive_targets
 from harness.wording import listed
 from harness.workspace.trajectory import Trajectory
 
@@ -34,6 +35,8 @@ def align(sequence: Sequence, trajectories: list[Trajectory], protocol: Protocol
         if not (own := [run for run in trajectories if run.target == name]):
             raise SequenceFault(f"{PurePath(trajectories[0].origin).parent} has no run of target {name}.")
         runs += _of_one_target(target, [_fitted(run, target, rules) for run in own], protocol, rules)
+    if protocol.has_exclusive_targets and sequence.targets and sequence.size:
+        return with_exclusive_targets(runs, sequence.size)
     return runs
 
 

@@ -11,6 +11,8 @@ from harness.folders import entries
 from harness.formats.region_files import count_mismatch, read_flags, read_truth
 from harness.geometry.regions import Regions
 
+PROMPT_FILES = ("nlp.txt", "language.txt", "prompt.txt")
+
 
 def one_based_sequence(name: str, rows: Regions, first_frame: int = 1, attributes: tuple[str, ...] = ()) -> Sequence:
     """From boxes as the OTB toolkit and its offshoots read them: valid only if all four numbers are above 0."""
@@ -65,5 +67,5 @@ def read_properties(path: Path, separator: str) -> dict[str, str]:
 
 def read_prompt(folder: Path) -> str:
     """The target in words, if the folder has that."""
-    path = next(filter(Path.is_file, (folder / "nlp.txt", folder / "language.txt")), None)
+    path = next(filter(Path.is_file, (folder / name for name in PROMPT_FILES)), None)
     return " ".join(read_text(path).split()) if path else ""

@@ -1,4 +1,4 @@
-"""`folder`: one's own folders of frames and video files, each with a ground-truth file, and no index."""
+"""`folder`: one's own folders of frames and video files, each with a ground-truth file or masks, and no index."""
 
 import logging
 import re
@@ -13,7 +13,14 @@ import numpy as np
 
 from harness.datasets.benchmark import Rules
 from harness.datasets.layout import Layout, MissingTruth
-from harness.datasets.layouts.annotations import read_tags
+from harness.datasets.layouts.annotations import PROMPT_FILES, read_prompt, read_tags
+from harness.datasets.layouts.own_masks import (
+    mask_folders,
+    parallel_folders,
+    read_mask_truth,
+    reading_for,
+    size_of_masks,
+)
 from harness.datasets.layouts.own_settings import SETTINGS_FILE, Settings, find_settings
 from harness.datasets.sequence import Sequence
 from harness.datasets.truth_fit import could_be_corners, lie_within, sign_of_corners
@@ -24,6 +31,7 @@ from harness.geometry.regions import Regions
 from harness.media.frames import Frames, ImageFiles, image_folder
 from harness.media.images import read_header
 from harness.media.levels import Levels
+from harness.media.mask_images import Reading, has_masks
 from harness.media.video_frames import VIDEO_SUFFIXES, open_frames
 from harness.names import name_key
 
@@ -40,10 +48,13 @@ class _Found(NamedTuple):
     place: Path
     pictures: list[Path]
     truths: list[Path]
+    """Text files, or folders of masks."""
 
 
 class OwnDataLayout(Layout):
-    expects = "<name>/groundtruth.txt beside numbered frames or a video, or <name>.mp4 beside <name>.txt"
+    expects = (
+        "<name>/groundtruth.txt or <name>/masks/ beside numbered frames or a video, or <name>.mp4 beside <name>.txt"
+    )
     _has_warned = False
 
     @cached_property
@@ -58,14 +69,23 @@ class OwnDataLayout(Layout):
             beside[path.stem if path.stem in places else _owner(path)].append(path)
         found: dict[str, _Found] = {}
         for name, paths in sorted(places.items()):
-            found |= _sequences(name, paths, beside[name])
+            found |= _sequences(name, paths, beside[name], self._settings)
         if any(item.truths for item in found.values()):
             return found
-        itself = _sequences(self.root.name, [self.root], [])
+        if any((parallel := parallel_folders(self.root)).values()):
+            return {frames.name: _Found(frames, [frames], masks) for frames, masks in parallel.items()}
+        itself = _sequences(self.root.name, [self.root], [], self._settings)
         return itself if any(item.truths for item in itself.values()) else found or itself
 
     def names(self) -> list[str]:
         return list(self._found)
+
+    @property
+    def has_mask_files(self) -> bool:  # type: ignore[override]
+        return any(path.is_dir() for item in self._found.values() for path in item.truths)
+
+    def mask_reading(self) -> Reading:
+        return reading_for(self._settings.masks)
 
     def rules(self) -> Rules:
         return replace(self.benchmark.rules, pixel_base=self._settings.pixel_base)
@@ -84,9 +104,24 @@ class OwnDataLayout(Layout):
         return _only(truths, f"the ground truth of {name}", MissingTruth(f"{expected} is missing."))
 
     def sequence(self, name: str) -> Sequence:
-        truth = self._truth(name)
-        tags = read_tags(self._found[name].place, len(truth), name)
-        return Sequence(name, truth, tags=tags, values={"absent": ~truth.is_valid})
+        place = self._found[name].place
+        if self.truth_file(name).is_dir():
+            sequence = self._latest_masks(name)
+        else:
+            truth = self._truth(name)
+            sequence = Sequence(name, truth, values={"absent": ~truth.is_valid})
+        return replace(sequence, tags=read_tags(place, len(sequence), name), text=read_prompt(place))
+
+    @cached_property
+    def _latest_masks(self) -> Callable[[str], Sequence]:
+        return lru_cache(1)(self._masks)  # reading a result's masks needs their sequence again
+
+    def _masks(self, name: str) -> Sequence:
+        try:
+            frames = self.frames(name)
+        except HarnessError:  # scoring needs no frames, and a run names their fault itself
+            frames = None
+        return read_mask_truth(name, self.truth_file(name), frames, self._settings.masks)
 
     def _truth(self, name: str) -> Regions:
         regions, file = read_truth_file(self.truth_file(name))
@@ -107,6 +142,8 @@ class OwnDataLayout(Layout):
 
     def frames(self, name: str) -> Frames:
         def boxes() -> np.ndarray:
+            if self.truth_file(name).is_dir():  # their far corner lies within the frame only one way up
+                return np.array([[*size_of_masks(self.truth_file(name)), 0, 0]])
             truth = read_truth_file(self.truth_file(name)).regions
             return truth.boxes[truth.is_valid]
 
@@ -133,11 +170,11 @@ class OwnDataLayout(Layout):
         return replace(frames, upright=orientation != "stored")
 
 
-def _sequences(name: str, places: list[Path], truths: list[Path]) -> dict[str, _Found]:
+def _sequences(name: str, places: list[Path], truths: list[Path], settings: Settings) -> dict[str, _Found]:
     """From a folder, videos or both of one name. `truths` lie beside them."""
     place = places[0]
     videos = [path for path in places if path.is_file()] + entries(place, VIDEO_SUFFIXES)
-    texts = entries(place, _TEXT_SUFFIXES)
+    texts = [path for path in entries(place, _TEXT_SUFFIXES) if path.name not in PROMPT_FILES]
     # Frames that were extracted from a video come before it.
     pictures = [images] if (images := image_folder(place)) else videos
     targets = {match[1]: path for path in texts if (match := _NUMBERED_TARGET.fullmatch(path.stem))}
@@ -145,6 +182,10 @@ def _sequences(name: str, places: list[Path], truths: list[Path]) -> dict[str, _
         used = {number: path for number, path in targets.items() if path.stat().st_size}
         return {f"{name}-{number}": _Found(place, pictures, [path]) for number, path in used.items()}
     truths = truths + [path for path in texts if re.fullmatch(_TRUTH_NAME, name_key(path.stem))]
+    if masks := list(filter(has_masks, mask_folders(place))):
+        if settings.masks or not truths:
+            return {name: _Found(place, pictures, masks)}
+        log.info('The truth of %s is %s. To use %s, set "masks" in %s.', name, truths[0].name, masks[0], SETTINGS_FILE)
     if not truths and not any(map(Path.is_file, places)) and len(pictures) != 1:
         return {}  # no sequence, though perhaps a folder of them
     if not truths:

@@ -17,6 +17,8 @@ class Settings(NamedTuple):
     orientation: str | None = None
     """`upright` or `stored`: how images with an EXIF orientation were annotated."""
     levels: Levels | None = None
+    masks: str | None = None
+    """`binary` or `objects`: whether a mask's values are the shades of one object, or an object each."""
 
 
 def find_settings(root: Path) -> Settings:
@@ -32,14 +34,16 @@ def _read(path: Path) -> Settings:
         raise HarnessError(f'{path} must be JSON such as {{"pixel_base": 1}} ({error}).') from None
     for key in given.keys() - set(Settings._fields):
         raise unknown(f"setting in {path}", key, Settings._fields)
-    pixel_base, orientation, levels = Settings(**given)
+    pixel_base, orientation, levels, masks = Settings(**given)
     if pixel_base not in (0, 1):
         raise HarnessError(f"{path}: pixel_base must be 0 or 1.")
     if orientation not in (None, "upright", "stored"):
         raise HarnessError(f'{path}: orientation must be "upright" or "stored".')
+    if masks not in (None, "binary", "objects"):
+        raise HarnessError(f'{path}: masks must be "binary" or "objects".')
     match levels:
         case None:
-            return Settings(int(pixel_base), orientation)
+            return Settings(int(pixel_base), orientation, None, masks)
         case [int() | float() as low, int() | float() as high] if 0 < high - low < math.inf:
-            return Settings(int(pixel_base), orientation, (low, high))
+            return Settings(int(pixel_base), orientation, (low, high), masks)
     raise HarnessError(f"{path}: levels must be the values for black and for white, such as [7000, 9000].")

@@ -41,7 +41,7 @@ class ForeignResults:
 
     def read(self, sequence: str) -> list[Trajectory]:
         path = self.paths[sequence]
-        if is_mask_folder(path):
+        if self.dataset.layout.has_mask_files and is_mask_folder(path):
             return read_mask_runs(path, self.dataset, sequence, self.protocol)
         if (kind := path.suffix.lower()) == ".txt":
             runs = self._text(path)

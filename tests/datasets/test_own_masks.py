@@ -172,6 +172,16 @@ def test_results_may_be_masks_too_and_need_no_frames(tmp_path):
     assert 0 < scored("folder", tmp_path / "data", tmp_path / "mine")["metrics"]["success"] < 1
 
 
+@pytest.mark.parametrize("turns", [0, -1])
+def test_masks_show_which_way_up_turned_photos_were_annotated(tmp_path, turns):
+    exif = Image.Exif()
+    exif[274] = 6
+    write_masks(tmp_path / "cat/masks", np.rot90(ONE, turns, (1, 2)).copy())
+    for number in range(8):
+        Image.new("RGB", (WIDTH, HEIGHT)).save(tmp_path / f"cat/{number}.jpg", exif=exif)
+    assert np.array_equal(pixels(tmp_path)[""], np.rot90(ONE, turns, (1, 2)) > 0)
+
+
 def test_the_truth_may_be_vot_mask_lines(tmp_path):
     write_frames(tmp_path / "data/cat", range(4))
     write(tmp_path / "data/cat/groundtruth.txt", "m4,7,3,2,0,2,2,1,1\n" * 3 + "m0,0,0,0,0\n")

@@ -80,7 +80,7 @@ class OwnDataLayout(Layout):
     def names(self) -> list[str]:
         return list(self._found)
 
-    @property
+    @cached_property
     def has_mask_files(self) -> bool:  # type: ignore[override]
         return any(path.is_dir() for item in self._found.values() for path in item.truths)
 

@@ -34,7 +34,7 @@ class SequenceNames:
 
     def __init__(self, dataset: Dataset) -> None:
         self.present = set(dataset.names)
-        self.has_mask_files = dataset.layout.has_mask_files
+        self.dataset = dataset
         self.prefix = _PYTRACKING_PREFIXES.get(dataset.benchmark.name)
         self._all = self.present | set(dataset.catalog)
         others = {_words(other): name for other, name in _OTHER_SPELLINGS.items() if name in self._all}

@@ -110,5 +110,6 @@ def _identify(path: Path, names: SequenceNames, prefix: str) -> tuple[Match | No
     if kind == ".txt":
         return names.match(path.stem.removeprefix(prefix)), ""
     match = names.match(path.name.removeprefix(prefix))
-    holds_runs = match and path.is_dir() and (run_files(path) or (names.has_mask_files and is_mask_folder(path)))
-    return match if holds_runs else None, ""
+    if not (match and path.is_dir()):
+        return None, ""
+    return match if run_files(path) or (names.dataset.layout.has_mask_files and is_mask_folder(path)) else None, ""

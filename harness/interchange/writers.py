@@ -13,10 +13,12 @@ import numpy as np
 
 from harness import registry
 from harness.datasets.benchmark import Stack
+from harness.foreign.mask_folders import ONE_PASS_THROUGH_MASKS
 from harness.foreign.otb_format import write_mat
 from harness.foreign.results import skipped_rows
 from harness.formats.strict import format_regions
 from harness.geometry.regions import Code, Regions
+from harness.interchange.davis_format import write_davis
 from harness.metrics.evidence import Run
 from harness.protocols.robustness import DISTURBANCES
 from harness.version import VERSION
@@ -131,4 +133,5 @@ FORMATS = {
     "vot": Format(VOT_PROTOCOLS, _write_vot, is_compressed=False),
     "got10k": Format(ONE_PASS, _write_got10k, max_runs=GOT10K_RUNS, is_one_box=True),
     "trackingnet": Format(ONE_PASS, _write_trackingnet, max_runs=1, is_one_box=True),
+    "davis": Format(ONE_PASS_THROUGH_MASKS, write_davis, is_submission=False),
 }

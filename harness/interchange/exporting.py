@@ -109,7 +109,7 @@ def _fitting(stored: list[ResultSet], format: str) -> list[ResultSet]:
         held = ", ".join(sorted({results.manifest.protocol for results in stored}))
         if FORMATS[format].is_one_box:  # the likelier cause, and one that another protocol would not mend
             for name in stored[0].scorable():
-                _check_one_target(stored[0].sequence(name))
+                _check_one_target(stored[0].sequence(name), stored[0].manifest.protocol)
         raise UsageError(f"The {format} format holds {', '.join(protocols)} results, and these are {held} ones.")
     fitting = [results for results in fitting if results.manifest.max_frames is None] or fitting
     own = registry.find("dataset", fitting[0].manifest.dataset).protocol
@@ -123,12 +123,12 @@ def _fitting(stored: list[ResultSet], format: str) -> list[ResultSet]:
     return list(chosen.values())
 
 
-def _check_one_target(sequence: Sequence) -> None:
+def _check_one_target(sequence: Sequence, protocol: str) -> None:
     if sequence.targets:
-        others = " or ".join(name for name, format in FORMATS.items() if not format.is_one_box)
+        others = [name for name, format in FORMATS.items() if protocol in format.protocols and not format.is_one_box]
         raise UsageError(
-            f"{sequence.name} has {len(sequence.targets)} targets, and this format holds one for each sequence. "
-            f"Choose --format {others}."
+            f"{sequence.name} has {len(sequence.targets)} targets, and this format holds one for each sequence."
+            + (f" Choose --format {' or '.join(others)}." if others else "")
         )
 
 
@@ -229,7 +229,7 @@ def _write(folder: Path, results: ResultSet, format: Format) -> None:
         if (official := manifest.catalog.get(name)) not in (None, len(sequence)):
             raise HarnessError(f"{name} was run on {len(sequence)} frames, but {manifest.dataset}'s has {official}.")
         if format.is_one_box:
-            _check_one_target(sequence)
+            _check_one_target(sequence, protocol.name)
         stored = results.read(name)
         runs = align(sequence, stored, protocol, results.rules)
         if any(run.regions.has_masks for run in stored) and not any(run.regions.has_masks for run in runs):

@@ -91,7 +91,10 @@ def test_its_sets_are_removed_whole_and_take_nothing_from_a_newer_one(workspace)
     (newer,) = harness.run("static", "smoke", name="newer", workers=0)
     expected = scores(tracker="newer")
     command("remove", "static", "ncc", "--yes")
-    assert set(workspace.glob("results/smoke/[!.]*")) == {newer.folder, newer.shared_annotations}
+    assert set(workspace.glob("results/smoke/*")) - {workspace / "results/smoke/.lock"} == {
+        newer.folder,
+        newer.shared_annotations,
+    }
     assert scores() == expected
 
 

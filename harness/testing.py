@@ -73,7 +73,7 @@ def _check(spec: str, used: Any, fresh: Any) -> None:
 
 
 def _smoke_clip(scene: str, length: int) -> _Clip:
-    return _Clip([SmokeFrames(scene).read(index) for index in range(length)], SCENES[scene].pose(0).region())
+    return _Clip([SmokeFrames(scene).read(index) for index in range(length)], SCENES[scene].regions(0)[0])
 
 
 def _hard_clips() -> dict[str, _Clip]:

@@ -2,6 +2,7 @@
 
 import csv
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,12 @@ class Benchmark:
     """Relative to the source's host, or to a mirror."""
     download_folder: str = ""
     """Names the downloaded copy, where several benchmarks share one."""
+    extras: tuple[str, ...] = ()
+    """Sequences that are run and counted only under the `protocols_with_extras`, or when they are named."""
+    protocols_with_extras: tuple[str, ...] = ()
+
+    def left_out(self, protocol: str, named: Iterable[str] = ()) -> set[str]:
+        return set() if protocol in self.protocols_with_extras else set(self.extras).difference(named)
 
     @functools.cached_property
     def official(self) -> dict[str, dict[str, str]]:

@@ -81,7 +81,7 @@ def harness_datasets() -> list[Benchmark]:
     return [
         _benchmark(
             "smoke", "smoke:SmokeLayout", "Tiny generated videos", Rules(repeat_previous_box=False), table=None,
-            protocol="reset", needs_data=False,
+            protocol="reset", needs_data=False, extras=("pair",), protocols_with_extras=("vots", "longterm"),
         ),
         _benchmark("folder", "own_data:OwnDataLayout", "Your own frames or videos", _OWN_RULES, table=None),
         _otb("otb2013", "OTB-2013, 51 targets"),

@@ -45,10 +45,17 @@ class Dataset:
         """Nothing but the folder says what this dataset holds."""
         return self.root is not None and not (self.benchmark.table or self.benchmark.size)
 
-    def select(self, wanted: Iterable[str] | None) -> list[str]:
-        """The sequences with these names, or all."""
+    def counted(self, protocol: str, named: Iterable[str]) -> tuple[dict[str, int | None], int]:
+        """The `catalog` and `total_sequences` that results on the `named` sequences are held against."""
+        left_out = self.benchmark.left_out(protocol, named)
+        catalog = {name: length for name, length in self.catalog.items() if name not in left_out}
+        return catalog, self.total_sequences - len(left_out)
+
+    def select(self, wanted: Iterable[str] | None, protocol: str | None = None) -> list[str]:
+        """The sequences with these names, or all that this protocol, or else the benchmark's own, runs."""
         if wanted is None:
-            return self.names
+            left_out = self.benchmark.left_out(protocol or self.benchmark.protocol)
+            return [name for name in self.names if name not in left_out]
         absent = [name for name in self.benchmark.official if name not in self.names]
         chosen = match_names(wanted, self.names + absent)
         if missing := [name for name in chosen if name in absent]:

@@ -76,7 +76,7 @@ def run(
             first = stack.enter_context(_executor_for(setups[0]))
         copy = find_dataset(store, benchmark.name, data, sequences=wanted, download=True, remember=True)
         plan = Plan(copy, chosen, max_frames, repetitions, seed)
-        plan.check(copy.select(wanted))
+        plan.check(copy.select(wanted, chosen.name))
         for sequence, problem in plan.problems.items():
             log.error("%s is left out: %s", sequence, problem)
 

@@ -227,13 +227,14 @@ def _foreign_entries(copy: Dataset, protocol: Protocol, folders: list[Path]) -> 
     annotations = read_once(lambda name: protocol.staged(copy.annotations(name)))
     return [
         Entry(
-            item.label, copy.benchmark.name, protocol, copy.benchmark.rules, sorted(item.paths), copy.catalog,
-            copy.total_sequences, annotations, item.read, data=str(copy.root) if copy.root else None,
+            item.label, copy.benchmark.name, protocol, copy.benchmark.rules, sorted(item.paths), catalog,
+            total, annotations, item.read, data=str(copy.root) if copy.root else None,
             is_own_data=copy.is_own_data, origin=str(folder), is_foreign=True,
-            missing=_lacking(copy.catalog, item.paths), notes=list(item.passed_over),
+            missing=_lacking(catalog, item.paths), notes=list(item.passed_over),
         )
         for folder in folders
         for item in find_trackers(folder, copy, protocol)
+        for catalog, total in [copy.counted(protocol.name, item.paths)]
     ]  # fmt: skip
 
 

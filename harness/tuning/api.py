@@ -70,13 +70,14 @@ def tune(
         raise UsageError(f"{copy.benchmark.name} withholds its ground truth, so there is nothing to tune on.")
     if metric and metric not in (known := [item.name for item in registry.described("metric") if not item.axis]):
         raise unknown("metric", metric, known)
-    searched, kept_out = split(copy, copy.select(wanted), wanted_out and copy.select(wanted_out))
+    protocol = registry.find("protocol", protocol or copy.benchmark.protocol).name
+    searched, kept_out = split(copy, copy.select(wanted, protocol), wanted_out and copy.select(wanted_out))
     log.info("Searching on %d sequences. Held out: %s.", len(searched), ", ".join(kept_out))
 
     options: dict[str, Any] = {
         "dataset": copy.benchmark.name,
         "data": copy.root,
-        "protocol": registry.find("protocol", protocol or copy.benchmark.protocol).name,
+        "protocol": protocol,
         "max_frames": max_frames,
         "repetitions": repetitions,
         "seed": seed,

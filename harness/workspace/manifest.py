@@ -7,7 +7,7 @@ from pathlib import Path
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any
 
-from harness import files
+from harness import files, registry
 from harness.datasets.benchmark import Rules
 from harness.errors import HarnessError
 from harness.trackers.identity import differences
@@ -55,11 +55,13 @@ class Manifest:
     format: int = FORMAT_VERSION
 
     @classmethod
-    def of(cls, label: str, dataset: "Dataset", protocol: "Protocol", **fields: Any) -> "Manifest":
+    def of(
+        cls, label: str, dataset: "Dataset", protocol: "Protocol", requested: list[str], **fields: Any
+    ) -> "Manifest":
         return cls(
             label, dataset.benchmark.name, protocol.name, protocol.experiment, asdict(dataset.benchmark.rules),
-            dataset.catalog, dataset.total_sequences, data=str(dataset.root) if dataset.root else None,
-            is_own_data=dataset.is_own_data, **fields,
+            *dataset.counted(protocol.name, requested), data=str(dataset.root) if dataset.root else None,
+            is_own_data=dataset.is_own_data, requested=requested, **fields,
         )  # fmt: skip
 
     @property
@@ -85,7 +87,10 @@ class Manifest:
 
     def continue_with(self, newer: "Manifest") -> None:
         """Take in what a run that continues this set knows."""
-        self.rules, self.catalog, self.total_sequences = newer.rules, newer.catalog, newer.total_sequences
+        # An extra sequence that an earlier run named stays counted.
+        named = sorted({*registry.find("dataset", self.dataset).extras} & {*self.requested} - newer.catalog.keys())
+        self.catalog, self.total_sequences = newer.catalog | dict.fromkeys(named), newer.total_sequences + len(named)
+        self.rules = newer.rules
         self.data, self.last_used = newer.data, newer.last_used
         self.batched |= newer.batched
         self.provenance |= newer.provenance if newer.copy_key else {}

@@ -157,7 +157,7 @@ def test_the_terminal_table_fits_a_hundred_columns(charts):
 
 def test_pictures_are_limited_and_can_be_left_out(workspace, charts, monkeypatch):
     smoke = harness.open_dataset("smoke")
-    store("lost", [smoke.annotations(name) for name in smoke.names], off_by(500), dataset="smoke")
+    store("lost", [smoke.annotations(name) for name in smoke.select(None)], off_by(500), dataset="smoke")
     index = workspace / "reports" / "index.html"
     monkeypatch.setattr("harness.reporting.page.pictures.MOST_PICTURES", 2)
     report()

@@ -21,9 +21,9 @@ def good():
 def write_truth_as_results(folder, rows=slice(None)):
     smoke = harness.open_dataset("smoke")
     folder.mkdir(parents=True)
-    for name in smoke.names:
+    for name in smoke.select(None):
         np.savetxt(folder / f"{name}.txt", smoke.annotations(name).truth.boxes[rows], delimiter=",")
-    return len(smoke.annotations(min(smoke.names)))
+    return len(smoke.annotations(min(smoke.select(None))))
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def index(tmp_path_factory):
             name, items, off_by(3 * rank**2), workspace=workspace, batched=rank == 1, identity={"params": {name: name}}
         )
     smoke = harness.open_dataset("smoke")
-    items = [smoke.annotations(name) for name in smoke.names]
+    items = [smoke.annotations(name) for name in smoke.select(None)]
     store("t", items, smoke_rows, protocol="reset", dataset="smoke", workspace=workspace, values={"peak": (2, 7)})
     harness.report(workspace=workspace)
     # Alone in another folder, it can lean on no other file.

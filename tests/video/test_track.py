@@ -50,7 +50,7 @@ def track(*arguments):
 
 def test_the_boxes_follow_the_target_and_the_video_keeps_its_pace(clip):
     boxes, video = harness.track(clip, BOX, "ncc")
-    truth = harness.Regions.of(SCENES["pillar"].pose(index).region() for index in range(24))
+    truth = harness.Regions.of(SCENES["pillar"].regions(index)[0] for index in range(24))
     assert overlap(harness.read_regions(boxes), truth).min() > 0.7
     assert boxes.read_text().startswith(BOX + "\n")
     frames = harness.open_frames(video)

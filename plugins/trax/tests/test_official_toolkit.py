@@ -42,14 +42,14 @@ with Server([os.environ["REGION"]], [os.environ["IMAGE"]]) as server:
 
 def write_sequences(folder):
     smoke = harness.open_dataset("smoke")
-    for name in smoke.names:
+    for name in smoke.select(None):
         sequence, frames = smoke.load(name)
         (folder / name / "color").mkdir(parents=True)
         for index in range(len(frames)):
             cv2.imwrite(str(folder / name / f"color/{index + 1:08d}.png"), frames.read(index)[..., ::-1])
         (folder / name / "groundtruth.txt").write_text(format_regions(sequence.truth))
         (folder / name / "sequence").write_text("channels.color=color/%08d.png\nformat=default\nfps=30\n")
-    (folder / "list.txt").write_text("\n".join(smoke.names))
+    (folder / "list.txt").write_text("\n".join(smoke.select(None)))
 
 
 def test_the_toolkit_runs_ncc_and_reads_our_export_and_we_read_its_results(tmp_path):
@@ -88,7 +88,7 @@ def test_a_tracker_on_the_trax_library_runs(tmp_path, monkeypatch, image, region
     )
     (results,) = harness.run("trax-theirs", "smoke", protocol="ope", max_frames=3, workers=0)
     smoke = harness.open_dataset("smoke")
-    for name in smoke.names:
+    for name in smoke.select(None):
         (run,) = results.read(name)
         assert run.regions.rows()[2] == [1.5, 2, 3, 4]
         assert run.values["red"][2] == smoke.load(name)[1].read(2)[3, 5, 0]

@@ -50,9 +50,9 @@ def read_flags(path: Path) -> np.ndarray:
     return rows.numbers[:, 0]
 
 
-def read_regions(path: Path, polygons: bool = True) -> Regions:
+def read_regions(path: str | Path, polygons: bool = True) -> Regions:
     """A code, a box, a polygon or a mask for each line."""
-    return read_region_file(path, polygons).regions
+    return read_region_file(Path(path), polygons).regions
 
 
 def read_truth(

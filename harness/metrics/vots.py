@@ -46,7 +46,10 @@ def _averaged(of_target: OfTarget) -> Callable[[Evidence], tuple[Any, int]]:
         for run in evidence.runs:
             frames: _Frames = run.measured(_classified)
             counted = frames.annotated & evidence.selected[run.frames]
-            values.append(of_target(run.overlaps[counted], _Frames(*(flags[counted] for flags in frames))))
+            # VOT's own rules say what an absence that is rightly reported earns. Exact areas do not.
+            is_right = frames.absent & frames.reported_absent & (run.rules.overlap == "exact")
+            overlaps = np.where(is_right, 1, run.overlaps)
+            values.append(of_target(overlaps[counted], _Frames(*(flags[counted] for flags in frames))))
         values = [value for value in values if value is not None]
         return (sum(values) / len(values), 1) if values else (0, 0)
 

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from support.reports import AWKWARD_NAMES, off_by, sequence, store
+from support.segmenters import Oracle, StillMask
 
 import harness
 from harness.geometry.regions import Code
@@ -35,6 +36,7 @@ def index(tmp_path_factory):
     smoke = harness.open_dataset("smoke")
     items = [smoke.annotations(name) for name in smoke.select(None)]
     store("t", items, smoke_rows, protocol="reset", dataset="smoke", workspace=workspace, values={"peak": (2, 7)})
+    harness.run([Oracle, StillMask], "smoke", protocol="vots", sequences="pair", workers=0, workspace=workspace)
     harness.report(workspace=workspace)
     # Alone in another folder, it can lean on no other file.
     return shutil.copy(workspace / "reports" / "index.html", tmp_path_factory.mktemp("elsewhere"))
@@ -109,3 +111,12 @@ def test_a_lost_target_is_marked_and_the_chosen_tracker_comes_first(page):
     assert AWKWARD_NAMES[-1] in first.locator("h4").inner_text()
     assert first.locator(".failure").all_text_contents() == ["Frame 2"]
     assert page.locator("dialog image").count() == 0
+
+
+def test_each_target_has_a_timeline_with_its_absences(page):
+    page.locator("[id^=smoke-vots] [data-kind=sequence] td").last.click()
+    runs = page.locator("dialog .run").all()
+    titles = ["StillMask, target 1", "StillMask, target 2", "Oracle, target 1", "Oracle, target 2"]
+    assert all(title in run.locator("h4").inner_text() for title, run in zip(titles, runs, strict=True))
+    assert [run.locator("[aria-label=overlap] .absent").count() for run in runs] == [1, 0, 1, 0]
+    assert [run.locator(".reported-absent").count() for run in runs] == [0, 0, 1, 0]

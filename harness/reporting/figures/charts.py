@@ -17,6 +17,7 @@ MOST_TRACKERS = 40
 MOST_TRACKERS_ON_A_SUBSET = 10
 SENSITIVITY = 30
 """VOT's S: reliability is the chance of lasting this many frames."""
+PRECISION_RECALL = "precision_recall_curve"
 QUOTED = Style("#777777", (), "o")
 
 
@@ -28,6 +29,8 @@ class Series:
     y: np.ndarray
     interval: tuple[float, float] | None = None
     """Along x."""
+    marked: int | None = None
+    """The point of a curve that its score is taken at."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,8 @@ class _Plots:
 
     def _curves(self, name: str, measured: list[dict[str, Measurement]], most: int) -> Chart:
         """The curve `x_curve` carries the score `x` in its legend, as in the papers."""
-        metric, scalar = measured[0][name].metric, name.removesuffix("_curve")
+        metric = measured[0][name].metric
+        scalar = "f_score" if name == PRECISION_RECALL else name.removesuffix("_curve")
         headline = next((column for column in self.board.columns if column.name == scalar), None)
         pairs = zip((score.entry.tracker for score in self.board.scores), measured, strict=True)
         drawn = [(label, own) for label, own in pairs if own[name].denominators.any()]
@@ -81,6 +85,7 @@ class _Plots:
                 f"[{formatted(headline, own[scalar].value)}] {label}" if headline else label,
                 self.styles[label],
                 *own[name].curve,
+                marked=int(own["f_score_curve"].curve[1].argmax()) if scalar == "f_score" else None,
             )
             for label, own in drawn[:most]
         ]
@@ -90,6 +95,9 @@ class _Plots:
             name, "curves", title, self.board.title, metric.axis.label, metric.summary, series,
             self.board.heading(headline) if headline else "", footnote=_best_of(most, len(drawn)),
         )  # fmt: skip
+        if scalar == "f_score":
+            title = "Precision and recall" if name == PRECISION_RECALL else title
+            return replace(chart, title=title, footnote=_sentences("Marked: the best threshold.", chart.footnote))
         if scalar != "eao":
             return chart
         lengths, note = self.board.typical.eao_lengths, self.board.typical.eao_note

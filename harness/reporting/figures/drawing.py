@@ -5,6 +5,7 @@ import math
 import re
 import textwrap
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import matplotlib.style
@@ -14,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from harness.reporting.figures.charts import QUOTED, Chart, Series
+from harness.reporting.figures.charts import PRECISION_RECALL, QUOTED, Chart, Series
 
 _WIDTH, _HEIGHT, _ROW_HEIGHT = 3.4, 2.8, 0.19
 """Of the axes, in inches. The figure grows around them to hold the labels."""
@@ -109,11 +110,16 @@ def _curves(axes: Axes, chart: Chart) -> None:
         dashes = (0, series.style.dashes) if series.style.dashes else "solid"
         on_top = 3 - rank / len(chart.series)
         axes.plot(series.x, series.y, color=series.style.colour, ls=dashes, lw=width, zorder=on_top, clip_on=False)
+    for series in chart.series:  # after the curves, which the legend takes from the front
+        if series.marked is not None:
+            _mark(axes, replace(series, x=series.x[[series.marked]]), series.y[[series.marked]], 6)
     if chart.band:
         axes.axvspan(
             chart.band[0] - 0.5, chart.band[1] + 0.5, facecolor="#ececec", edgecolor="#cccccc", lw=0.5, zorder=0
         )
     axes.margins(x=0)
+    if chart.name.startswith(PRECISION_RECALL):
+        axes.set_xlim(0, 1)
     if _are_shares(np.concatenate([series.y for series in chart.series])):
         axes.set_ylim(0, 1)
 

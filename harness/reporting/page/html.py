@@ -87,12 +87,20 @@ def _details(board: Board, styles: Mapping[str, Style], album: Album | None) -> 
     }
     sequences = timelines(board, album)
     is_reset = board.typical.entry.protocol.family == "reset"
+    runs = [run for sequence in sequences for run in sequence["runs"]]
+    has_masks = any(
+        item.sequence.has_masks or item.runs[0].regions.has_masks for score in board.scores for item in score.evidence
+    )
+    has_pictures = bool(album and album.pictures)
     notes = [
         "A red mark is a failure."
         if is_reset
         else f"A red mark is where the target is lost: no overlap for {FRAMES_TO_BE_LOST} frames or more.",
+        "Shaded: the target is absent." * any(run["absent"] for run in runs),
+        "A bar below: the tracker says that it is absent." * any(run["reportedAbsent"] for run in runs),
         f"Pictures show the truth dashed, and the tracker's box{' of the frame before' * is_reset} in its colour."
-        * bool(album and album.pictures),
+        * has_pictures,
+        "A mask is shown by its enclosing box: harness render draws its pixels." * (has_pictures and has_masks),
         f"The page holds {MOST_PICTURES} pictures at most: choose fewer trackers or sequences to see the rest."
         * bool(album and album.is_short_of_room),
     ]

@@ -48,6 +48,7 @@ class Album:
                     self._datasets[entry.data] = open_dataset(entry.dataset, entry.data)
                 dataset = self._datasets[entry.data]
                 now, frames = dataset.load(*dataset.select([sequence.name]))
+                now, frames = entry.protocol.staged(now), entry.protocol.staged_frames(now, frames)
                 # The folder may hold other videos by now.
                 self._frames[key] = (
                     frames if now.shortened(len(sequence)).truth_digest == sequence.truth_digest else None

@@ -2,15 +2,18 @@
 
 import base64
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from harness.datasets.sequence import Sequence
 from harness.geometry.regions import Code, Regions
-from harness.metrics.evidence import Evidence, Run
+from harness.metrics.evidence import Run
+from harness.reporting.absences import reported_absent, truly_absent
 from harness.reporting.page.pictures import Album
 from harness.scoring.board import Board
 from harness.scoring.entry import Entry
+from harness.workspace.trajectory import DECODING_COLUMN, UNIT_COLUMN
 
 MOST_POINTS = 800
 """Longer timelines are thinned to about the width of a screen."""
@@ -20,13 +23,26 @@ _GAP = 255
 Timeline = dict[str, Any]
 
 
+class _Shown(NamedTuple):
+    rank: int
+    sequence: Sequence
+    """With all of its targets."""
+    run: Run
+    failures: list[dict[str, Any]]
+
+
 def timelines(board: Board, album: Album | None) -> list[Timeline]:
-    """One for each sequence, with a run for each tracker."""
-    found = []
+    """One for each sequence, with a run for each tracker and target."""
+    found, shown = [], []
     for row, first in enumerate(board.typical.evidence):
         sequence = first.sequence
         step = math.ceil(len(sequence) / MOST_POINTS)
-        runs = [_run(score.evidence[row], score.entry, step) for score in board.scores]
+        runs = []
+        for rank, score in enumerate(board.scores):
+            for evidence in score.evidence[row].by_target:
+                run = max(evidence.runs, key=lambda run: len(run.frames))
+                runs.append({"tracker": rank, "count": len(evidence.runs), **_run(run, score.entry, step)})
+                shown.append(_Shown(rank, score.evidence[row].sequence, run, runs[-1]["failures"]))
         tags = {name: _spans(flags) for name, flags in sequence.tags.items() if name != "empty" and flags.any()}
         found.append(
             {
@@ -35,7 +51,7 @@ def timelines(board: Board, album: Album | None) -> list[Timeline]:
             }
         )  # fmt: skip
     if album:
-        _add_pictures(found, board, album)
+        _add_pictures(shown, board, album)
     return found
 
 
@@ -44,12 +60,7 @@ def _spans(flags: np.ndarray) -> list[list[int]]:
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
-def _shown(evidence: Evidence) -> Run:
-    return max(evidence.runs, key=lambda run: len(run.frames))
-
-
-def _run(evidence: Evidence, entry: Entry, step: int) -> dict[str, Any]:
-    run = _shown(evidence)
+def _run(run: Run, entry: Entry, step: int) -> dict[str, Any]:
     is_reset = entry.protocol.family == "reset"
     is_measured = run.has_truth & (run.regions.has_code(Code.FAILED) | ~run.regions.is_code)
     overlaps = np.where(
@@ -62,12 +73,16 @@ def _run(evidence: Evidence, entry: Entry, step: int) -> dict[str, Any]:
         failed = [int(rows[start]) for start, end in _spans(overlaps[rows] == 0) if end - start >= FRAMES_TO_BE_LOST]
     values = {}
     for name, numbers in run.trajectory.values.items():
-        if (finite := numbers[np.isfinite(numbers)]).size:
+        if name not in (DECODING_COLUMN, UNIT_COLUMN) and (finite := numbers[np.isfinite(numbers)]).size:
             low, high = float(finite.min()), float(finite.max())
             scaled = (numbers - low) / (high - low) if high > low else numbers - low + 0.5
             values[name] = {"low": low, "high": high, "levels": _levels(scaled, run, step)}
+    is_reported = np.zeros(len(run.sequence), bool)
+    is_reported[run.frames] = reported_absent(run)
     return {
-        "count": len(evidence.runs),
+        "target": run.sequence.target,
+        "absent": _spans(truly_absent(run, entry.protocol.family)),
+        "reportedAbsent": _spans(is_reported),
         "levels": _levels(overlaps, run, step),
         "values": values,
         "failures": [{"frame": int(run.frames[row]), "row": row} for row in failed],
@@ -83,18 +98,13 @@ def _levels(shares: np.ndarray, run: Run, step: int) -> str:
     return base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
 
 
-def _add_pictures(found: list[Timeline], board: Board, album: Album) -> None:
+def _add_pictures(shown: list[_Shown], board: Board, album: Album) -> None:
     """The album may fill up, so every first failure comes before any second one, and better trackers first."""
-    wanted = sorted(
-        (nth, rank, row)
-        for row, timeline in enumerate(found)
-        for rank, run in enumerate(timeline["runs"])
-        for nth in range(len(run["failures"]))
-    )
-    for nth, rank, row in wanted:
-        score, failure = board.scores[rank], found[row]["runs"][rank]["failures"][nth]
-        run = _shown(score.evidence[row])
-        if (picture := album.add(score.entry, run.sequence, failure["frame"])) is not None:
+    wanted = sorted((nth, item.rank, place) for place, item in enumerate(shown) for nth in range(len(item.failures)))
+    for nth, rank, place in wanted:
+        _, sequence, run, failures = shown[place]
+        failure = failures[nth]
+        if (picture := album.add(board.scores[rank].entry, sequence, failure["frame"])) is not None:
             at = failure["row"]
             # A failure code takes the place of the box, which leaves the one before it.
             box = _outline(run.regions, at - int(run.regions.is_code[at]))

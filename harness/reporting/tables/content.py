@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from harness.metrics.metric import Metric
+from harness.metrics.vots import FEWEST_ABSENT_FRAMES
 from harness.reporting.tables.quoted import reference_notes, references
 from harness.scoring.board import Board, badness
 from harness.scoring.measurement import SPEEDS
@@ -85,10 +86,26 @@ def leaderboard(board: Board) -> Table:
         rows.append(
             Row(item.label, [Cell(text, float(text)) if text else Cell(MISSING) for text in texts], item.source)
         )
-    notes = board.notes + reference_notes(quoted)
+    notes = board.notes + _absence_notes(board) + reference_notes(quoted)
     if board.has_foreign_times or any("fps" in item.scores for item in quoted):
         notes.append("Speeds that were not measured here are from their authors' machines.")
     return Table("leaderboard", board.title, ["Tracker", *map(board.heading, board.columns)], rows, notes)
+
+
+def _absence_notes(board: Board) -> list[str]:
+    """How the scores treat a target that leaves."""
+    measured = board.typical.metrics
+    if "adq" in measured:
+        adq = "ADQ: absent frames that were reported so."
+        if measured["adq"] is None:
+            adq = f"No ADQ: it needs a target that is absent in {FEWEST_ABSENT_FRAMES} frames."
+        return [f"NRE: present frames that were reported absent. DRE: those with the tracker elsewhere. {adq}"]
+    unsure = [
+        score.entry.tracker
+        for score in (board.scores if "f_score" in measured else ())
+        if not any("confidence" in run.trajectory.values for item in score.evidence for run in item.runs)
+    ]
+    return [f"No confidences from {listed(unsure)}, so every frame counts as an answer."] * bool(unsure)
 
 
 def interval_note(board: Board) -> str:

@@ -71,7 +71,14 @@ function drawGrid(container, board, metric) {
 const across = (sequence, frame) => LEFT + (frame / Math.max(sequence.length - 1, 1)) * (WIDTH - LEFT - 10);
 const sideText = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, String(text));
 
-function trace(sequence, { name, levels, low, high }, style, height, failures = []) {
+function bands(sequence, spans, attributes) {
+  return spans.map(([start, end]) => {
+    const x = across(sequence, start);
+    return svg("rect", { x, width: Math.max(across(sequence, end - 1) - x, 2), ...attributes });
+  });
+}
+
+function trace(sequence, { name, levels, low, high }, style, height, { absent, reportedAbsent = [], failures = [] }) {
   const up = (share) => 6 + (1 - share) * (height - 12);
   let isDrawing = false;
   const steps = [...atob(levels)].map((character, index) => {
@@ -84,6 +91,8 @@ function trace(sequence, { name, levels, low, high }, style, height, failures = 
   return svg(
     "svg", { class: "trace", viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": name },
     svg("rect", { x: LEFT, y: up(1), width: WIDTH - LEFT - 10, height: height - 12, fill: "#f6f8fa" }),
+    bands(sequence, absent, { class: "absent", y: up(1), height: height - 12, fill: "#d9dde3" }),
+    bands(sequence, reportedAbsent, { class: "reported-absent", y: up(0) + 2, height: 4, fill: style.colour }),
     sideText(0, height / 2 + 4, "start", name),
     sideText(LEFT - 6, up(1) + 6, "end", +high.toPrecision(3)),
     sideText(LEFT - 6, up(0) + 2, "end", +low.toPrecision(3)),
@@ -106,16 +115,12 @@ function ruler(sequence) {
   for (let number = Math.ceil(sequence.first / step) * step; number < sequence.first + sequence.length; number += step) {
     ticks.push(sideText(across(sequence, number - sequence.first), 14 * tags.length + 14, "middle", number));
   }
-  const bands = tags.flatMap(([name, spans], row) => [
+  const tagRows = tags.flatMap(([name, spans], row) => [
     sideText(0, 14 * row + 10, "start", name),
-    ...spans.map(([start, end]) => {
-      const x = across(sequence, start);
-      const width = Math.max(across(sequence, end - 1) - x, 2);
-      return svg("rect", { x, y: 14 * row + 2, width, height: 8, fill: "#b7bec7" });
-    }),
+    ...bands(sequence, spans, { y: 14 * row + 2, height: 8, fill: "#b7bec7" }),
   ]);
   const height = 14 * tags.length + 18;
-  return svg("svg", { class: "trace", viewBox: `0 0 ${WIDTH} ${height}` }, bands, sideText(0, height - 4, "start", "frame"), ticks);
+  return svg("svg", { class: "trace", viewBox: `0 0 ${WIDTH} ${height}` }, tagRows, sideText(0, height - 4, "start", "frame"), ticks);
 }
 
 function picture(board, sequence, failure, style) {
@@ -134,19 +139,20 @@ function picture(board, sequence, failure, style) {
 }
 
 function openSequence(board, sequence, chosen) {
-  const runs = sequence.runs.map((run, index) => {
-    const tracker = board.trackers[index];
+  const chosenFirst = [...sequence.runs].sort((a, b) => (b.tracker === chosen) - (a.tracker === chosen));
+  const runs = chosenFirst.map((run) => {
+    const tracker = board.trackers[run.tracker];
+    const title = tracker.label + (run.target && `, target ${run.target}`);
     const marks = `${run.failures.length || "no"} ${board.failureWords[+(run.failures.length !== 1)]}`;
     const pictured = run.failures.filter((failure) => "picture" in failure);
     return html(
       "div", { class: "run" },
-      html("h4", {}, swatch(tracker), tracker.label, html("span", {}, marks + (run.count > 1 ? ` in one of ${run.count} runs` : ""))),
-      trace(sequence, { name: "overlap", levels: run.levels, low: 0, high: 1 }, tracker, 68, run.failures),
-      Object.entries(run.values).map(([name, value]) => trace(sequence, { name, ...value }, tracker, 44)),
+      html("h4", {}, swatch(tracker), title, html("span", {}, marks + (run.count > 1 ? ` in one of ${run.count} runs` : ""))),
+      trace(sequence, { name: "overlap", levels: run.levels, low: 0, high: 1 }, tracker, 68, run),
+      Object.entries(run.values).map(([name, value]) => trace(sequence, { name, ...value }, tracker, 44, { absent: run.absent })),
       html("div", { class: "pictures" }, pictured.map((failure) => picture(board, sequence, failure, tracker))),
     );
   });
-  if (chosen > 0) runs.unshift(...runs.splice(chosen, 1));
   const close = html("button", {}, "Close");
   close.onclick = () => dialog.close();
   const facts = [board.title, `${sequence.length} frames`, sequence.attributes.join(", ")].filter(Boolean).join(" · ");

@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,14 @@ from harness.arguments import checked_device
 from harness.errors import HarnessError, one_line
 from harness.geometry.shapes import Region
 from harness.media.frames import Frames
-from harness.trackers.calls import ONLY_TARGET, Calls
+from harness.trackers.calls import Calls
 from harness.trackers.guest import as_guest
 from harness.trackers.interface import Prediction
 from harness.trackers.loading import load_tracker
 from harness.trackers.spec import TrackerSpec
 
-Step = tuple[np.ndarray, Prediction]
+Step = tuple[np.ndarray, dict[str, Prediction]]
+"""An image, and each target in it."""
 
 
 @contextmanager
@@ -47,8 +48,8 @@ def opened(spec: TrackerSpec, device: str, seed: int = 0) -> Iterator[Any]:
                     loaded.tracker.close()
 
 
-def follow(tracker: Any, frames: Frames, region: Region, text: str = "") -> Iterator[Step]:
-    """Each image with the target in it, which for the first image is `region`.
+def follow(tracker: Any, frames: Frames, regions: Mapping[str, Region], text: str = "") -> Iterator[Step]:
+    """Each image with the targets in it, which for the first image are `regions`. Several only for a `multi_target`.
 
     The tracker gets copies, so that what it draws or keeps is its own.
     """
@@ -58,6 +59,6 @@ def follow(tracker: Any, frames: Frames, region: Region, text: str = "") -> Iter
             shown = calls.shown(image.copy(), frames, index, lambda: Path(scratch))
             with contained(f"The tracker failed on frame {index + 1}"):
                 if index == 0:
-                    following = calls.start(shown, {ONLY_TARGET: region}, text)
-                [[prediction]] = calls.step([following], [shown]) if index else [[Prediction(region)]]
-            yield image, prediction
+                    following = calls.start(shown, regions, text)
+                answers = calls.step([following], [shown])[0] if index else map(Prediction, regions.values())
+            yield image, dict(zip(regions, answers, strict=True))

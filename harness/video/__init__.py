@@ -1,1 +1,1 @@
-"""Boxes drawn on frames: stored results, and a tracker on any video."""
+"""Regions drawn on frames: stored results, and a tracker on any video."""

@@ -16,7 +16,7 @@ from harness.reporting.styles import Style, tracker_styles
 from harness.scoring.entry import Entry
 from harness.scoring.gather import gather
 from harness.video import drawing
-from harness.video.outputs import IMAGE_SUFFIXES, check_fps, check_output, check_suffix, default_path
+from harness.video.outputs import IMAGE_SUFFIXES, check_beside_dataset, check_fps, check_suffix, default_path
 from harness.video.scene import Scene
 from harness.workspace.dataset_copies import find_dataset
 from harness.workspace.store import Workspace
@@ -56,13 +56,16 @@ def render(
     if path and not is_strip and len(names) > 1:
         raise UsageError(f"A video holds one sequence, not {len(names)}. Choose it with --sequences, or omit --output.")
     styles = tracker_styles([entry.tracker for entry in entries], store)
-    scenes = [Scene.of(name, copy.layout.frames(name), entries, styles) for name in names]
     if path:
-        check_output(path, (scene.frames for scene in scenes), store)
+        check_beside_dataset(path, copy, store)
+    scenes = (Scene.of(name, copy, entries, styles) for name in names)  # one sequence's masks at a time
 
     if is_strip:
         path = path or default_path(store, f"{copy.benchmark.name}-strip", ".png")
-        _write_strip(path, scenes, styles, None if frames is None else list(frames))
+        numbers = None if frames is None else list(frames)
+        if not 0 < len(names) * (STRIP_COLUMNS if numbers is None else len(numbers)) <= MOST_TILES:
+            raise UsageError(f"A strip holds 1 to {MOST_TILES} frames. Choose them with --sequences and --frames.")
+        _write_strip(path, scenes, styles, numbers)
         return [path]
     return [
         _write_scene(path or default_path(store, f"{copy.benchmark.name}-{scene.sequence.name}", ".mp4"), scene, fps)
@@ -113,10 +116,8 @@ def _write_scene(path: Path, scene: Scene, fps: float | None) -> Path:
     return path
 
 
-def _write_strip(path: Path, scenes: list[Scene], styles: dict[str, Style], numbers: list[int] | None) -> None:
+def _write_strip(path: Path, scenes: Iterable[Scene], styles: dict[str, Style], numbers: list[int] | None) -> None:
     """A row for each sequence."""
-    if not 0 < len(scenes) * (STRIP_COLUMNS if numbers is None else len(numbers)) <= MOST_TILES:
-        raise UsageError(f"A strip holds 1 to {MOST_TILES} frames. Choose them with --sequences and --frames.")
     rows = []
     for scene in scenes:
         name, length = scene.sequence.name, len(scene.sequence)

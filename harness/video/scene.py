@@ -1,14 +1,19 @@
-"""One sequence's frames with the ground truth and each tracker's stored boxes on them."""
+"""One sequence's frames with the ground truth and each tracker's stored regions on them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from harness.datasets.dataset import Dataset
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
 from harness.geometry.regions import Code
+from harness.geometry.shapes import Region
 from harness.media.frames import Frames
 from harness.metrics.evidence import Run
+from harness.protocols.protocol import Protocol
+from harness.reporting.absences import reported_absent, truly_absent
 from harness.reporting.styles import Style
 from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
@@ -19,46 +24,78 @@ from harness.video import drawing
 class Trace:
     label: str
     style: Style
-    run: Run
+    runs: list[Run]
+    """One for each target."""
+
+    @classmethod
+    def of(cls, name: str, entry: Entry, style: Style) -> "Trace":
+        """With the first run of each target."""
+        first: dict[str, Run] = {}
+        for run in align(entry.annotations(name), entry.runs(name), entry.protocol, entry.rules):
+            first.setdefault(run.sequence.target, run)
+        return cls(entry.tracker, style, list(first.values()))
+
+    def at(self, frame: int, shows_confidence: bool) -> tuple[dict[str, Region], list[str]]:
+        """What to draw on that frame, by its tag, and what to say."""
+        marks, absent, remarks = {}, [], []
+        for run in self.runs:
+            regions, target = run.regions, run.sequence.target
+            for row in np.flatnonzero(run.frames == frame).tolist():
+                if reported_absent(run)[row]:
+                    absent.append(target)
+                elif not regions.is_code[row]:
+                    marks[target + _confidence(run, row) * shows_confidence] = regions.region(row)
+                elif regions.has_code(Code.INITIALISED)[row] and run.truth.is_valid[row]:
+                    marks[target] = run.truth.region(row)
+                elif regions.has_code(Code.FAILED)[: row + 1].any():  # shown until the restart
+                    remarks.append(f"{self.label} failed{target and f' on {target}'}")
+        return marks, remarks + [f"{self.label}: {drawing.absence(absent)}"] * bool(absent)
+
+
+def _confidence(run: Run, row: int) -> str:
+    values = run.trajectory.values.get("confidence")
+    return "" if values is None or np.isnan(values[row]) else f" ({values[row]:.3g})"
 
 
 @dataclass(frozen=True)
 class Scene:
-    sequence: Sequence
     frames: Frames
+    family: str
     traces: list[Trace]
 
     @classmethod
-    def of(cls, name: str, frames: Frames, entries: list[Entry], styles: dict[str, Style]) -> "Scene":
-        """With the first run of each entry that has this sequence."""
-        traces = [
-            Trace(
-                entry.tracker,
-                styles[entry.tracker],
-                align(entry.annotations(name), entry.runs(name), entry.protocol, entry.rules)[0],
-            )
-            for entry in entries
-            if name in entry.sequences
-        ]
-        sequence = max((trace.run.sequence for trace in traces), key=len)
-        if len(frames) < len(sequence) or sequence.size not in (None, frames.size()):
+    def of(cls, name: str, copy: Dataset, entries: list[Entry], styles: dict[str, Style]) -> "Scene":
+        """With each entry that has this sequence. They are all of one protocol."""
+        protocol = entries[0].protocol
+        # Only frames that are staged need today's annotations.
+        is_staged = type(protocol).staged_frames is not Protocol.staged_frames
+        frames = protocol.staged_frames(*copy.load(name)) if is_staged else copy.layout.frames(name)
+        traces = [Trace.of(name, entry, styles[entry.tracker]) for entry in entries if name in entry.sequences]
+        scene = cls(frames, protocol.family, traces)
+        if len(frames) < len(scene.sequence) or scene.sequence.size not in (None, frames.size()):
             raise HarnessError(f"The frames of {name} differ in number or size from those that the trackers ran on.")
-        return cls(sequence, frames, traces)
+        return scene
+
+    @cached_property
+    def _longest_runs(self) -> list[Run]:
+        return max((trace.runs for trace in self.traces), key=lambda runs: len(runs[0].sequence))
+
+    @property
+    def sequence(self) -> Sequence:
+        return self._longest_runs[0].sequence
 
     def picture(self, index: int, width: int, text_size: int, title: str = "") -> np.ndarray:
         original = self.frames.read(index)
         image, scale = drawing.resized(original, width), width / original.shape[1]
         captions = [(f"{title} #{index + 1}", drawing.INK)]
-        if self.sequence.has_truth[index]:
-            drawing.draw_region(image, self.sequence.truth.region(index), drawing.TRUTH, scale)
+        if absent := [run.sequence.target for run in self._longest_runs if truly_absent(run, self.family)[index]]:
+            captions.append((f"Target {drawing.absence(absent)}", drawing.INK))
+        present = [run.sequence for run in self._longest_runs if run.sequence.has_truth[index]]
+        layers = [(drawing.TRUTH, {item.target: item.truth.region(index) for item in present})]
         for trace in self.traces:
-            regions = trace.run.regions
-            for row in np.flatnonzero(trace.run.frames == index).tolist():
-                if not regions.is_code[row]:
-                    drawing.draw_region(image, regions.region(row), trace.style, scale)
-                elif regions.has_code(Code.INITIALISED)[row]:
-                    drawing.draw_region(image, trace.run.truth.region(row), trace.style, scale)
-                elif regions.has_code(Code.FAILED)[: row + 1].any():  # shown until the restart
-                    captions.append((f"{trace.label} failed", trace.style.rgb))
+            marks, remarks = trace.at(index, shows_confidence=self.family == "longterm")
+            layers.append((trace.style, marks))
+            captions += [(remark, trace.style.rgb) for remark in remarks]
+        drawing.draw_layers(image, layers, text_size, scale)
         drawing.draw_captions(image, captions, text_size)
         return image

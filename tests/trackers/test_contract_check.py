@@ -23,6 +23,34 @@ class Batched(harness.BatchTracker):
     def start(self, image, box): return box
     def step(self, states, images): return states
 
+class Segmenter(Good):
+    first_region, needs = "mask", {"text", "depth", "infrared"}
+    def update(self, image):
+        assert self.text and self.channels["infrared"].shape == image.shape
+        return np.asarray(self.box) & (self.channels["depth"] > 0)
+
+class Together(Segmenter):
+    multi_target = True
+    def update(self, image): return self.box
+
+class BatchedWithDepth(Batched):
+    needs = {"depth", "text"}
+
+class MixesTargets(Together):
+    def update(self, image): return dict(zip(self.box, reversed(self.box.values())))
+
+class KeepsOldTargets(Together):
+    def init(self, image, box): self.box = getattr(self, "box", {}) | box
+
+class Speckles(Segmenter):
+    def update(self, image):
+        mask, (x, y) = np.asarray(self.box), map(int, self.box.centre)
+        mask[y : y + 4, x : x + 4] &= np.random.random(mask[y : y + 4, x : x + 4].shape) < 0.5
+        return mask
+
+class HalvesItsMask(Segmenter):
+    def update(self, image): return np.asarray(self.box)[::2, ::2]
+
 class ClaimsTooMuch(Good):
     def update(self, image): return np.add(self.box, np.random.random())
 
@@ -60,7 +88,7 @@ def file(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("name", ["Good", "Rotated", "Noisy", "Batched"])
+@pytest.mark.parametrize("name", ["Good", "Rotated", "Noisy", "Batched", "Segmenter", "Together", "BatchedWithDepth"])
 def test_a_sound_tracker_passes(file, name):
     assert check_tracker(f"{file}:{name}") is None
 
@@ -75,6 +103,10 @@ def test_a_sound_tracker_passes(file, name):
         ("SlicesOffTheEdge", "top left corner.*frame 2: ValueError"),
         ("ForgetsToReturn", "answered that the target is absent"),
         ("SharesState", "one batch"),
+        ("MixesTargets", "two targets.*its own id"),
+        ("KeepsOldTargets", "two targets.*unknown target '1'"),
+        ("Speckles", "random numbers"),
+        ("HalvesItsMask", "128 x 80, but the frame is 256 x 160"),
     ],
 )
 def test_each_breach_is_named(file, name, message):

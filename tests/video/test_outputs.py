@@ -89,6 +89,25 @@ def test_nothing_is_added_where_it_would_be_read_as_data_or_results(tmp_path, fi
     assert snapshot(tmp_path) == before
 
 
+@pytest.mark.parametrize("state", ["plain", "linked", "broken"])
+def test_no_strip_goes_among_the_frames_of_a_sequence_that_is_not_drawn(tmp_path, state):
+    if state == "linked":
+        Path("clips/s1").rename("elsewhere")
+        Path("clips/s1").symlink_to(tmp_path / "elsewhere")
+    elif state == "broken":
+        Path("clips/s1/0003.png").unlink()
+    with pytest.raises(harness.UsageError, match="among the frames"):
+        harness.render("folder", sequences="s0", output="clips/s1/strip.png")
+    assert not Path("clips/s1/strip.png").exists()
+
+
+def test_strips_may_lie_beside_each_other_and_beside_ones_own_figures():
+    Path("paper").mkdir()
+    shutil.copy("clips/s0/0001.png", "paper/figure1.png")
+    for output in ("paper/figure2.png", "paper/figure3.png"):
+        assert harness.render("folder", sequences="s0", output=output) == [Path(output)]
+
+
 @pytest.mark.parametrize("output", ["out.zip", "out"])
 def test_an_earlier_export_is_replaced_only_by_force_even_after_a_move(output):
     export(output=f"here/{output}")

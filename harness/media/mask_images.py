@@ -21,6 +21,8 @@ Reading = Callable[["Image"], np.ndarray]
 """Gives each pixel's label."""
 WHITE = VOID = 255
 """Among indices, it marks pixels that are no object's."""
+PLAIN_INDICES = 64
+"""Higher values may well be the greys of a soft edge."""
 COLOURED = 1 << 24
 """A colour's label is this plus 0xRRGGBB."""
 

@@ -86,7 +86,7 @@ def test_redetection_is_drawn_on_its_canvas():
     assert not tile[100:200].any() and (tile[230:, 410:] == 255).all(axis=2).any()
 
 
-@pytest.mark.parametrize("given", [lambda: png(255 * np.asarray(BALL)), lambda: BALL, lambda: np.asarray(BALL)])
+@pytest.mark.parametrize("given", [lambda: png(255 * np.asarray(BALL), "RGB"), lambda: BALL, lambda: np.asarray(BALL)])
 def test_track_stores_masks_as_vot_lines(given):
     boxes, video = harness.track("clip.mp4", given(), StillMask, max_frames=3)
     assert boxes.read_text().startswith("m70,34,28,28,")
@@ -125,12 +125,11 @@ def test_a_tracker_gets_its_words_and_all_targets_together(said):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        (lambda: png(np.ones((10, 20))), "first.png is 20 x 10, but the first frame is 256 x 160"),
+        (lambda: png(np.ones((10, 20))), "first.png is 20 x 10, but its sequence is 256 x 160"),
         (lambda: np.ones((10, 20), bool), "is 20 x 10, but"),
-        (lambda: png(np.zeros((160, 256))), "0 values"),
+        (lambda: png(np.zeros((160, 256))), "is blank"),
         (lambda: np.zeros((160, 256), bool), "covers none"),
-        (lambda: png(np.indices((160, 256))[1]), "255 values"),
-        (lambda: png(BALL, "RGB"), "in colour"),
+        (lambda: png(np.indices((160, 256))[1]), "255 shades"),
         (lambda: "nowhere.png", "nowhere.png cannot be read"),
     ],
 )

@@ -15,15 +15,22 @@ from harness.geometry.label_images import Labels
 from harness.geometry.mask import Mask
 from harness.geometry.regions import Code, Regions
 from harness.media.frames import Frames, ImageFiles
-from harness.media.mask_images import COLOURED, VOID, Reading, brightness, numbered_masks, read_masks, shades
+from harness.media.mask_images import (
+    COLOURED,
+    PLAIN_INDICES,
+    VOID,
+    Reading,
+    brightness,
+    numbered_masks,
+    read_masks,
+    shades,
+)
 from harness.names import name_key
 from harness.wording import listed
 
 log = logging.getLogger(__name__)
 _MASKS_NAME = re.compile(r"(gt_?)?masks?|annotations?|labels?|segmentations?|ground_?truth|gt")
 _FRAMES_NAME = re.compile(r"(jpeg_?)?images|frames|imgs?")
-_PLAIN_INDICES = 64
-"""Higher values may well be the greys of a soft edge."""
 
 
 def mask_folders(folder: Path) -> list[Path]:
@@ -120,7 +127,7 @@ def _objects(images: dict[Path, Labels], setting: str | None) -> list[int]:
     if setting == "objects":
         return values
     indices = [value for value in values if value != VOID]
-    if indices[-1] < _PLAIN_INDICES and not _is_mostly_white(images):
+    if indices[-1] < PLAIN_INDICES and not _is_mostly_white(images):
         return indices
     raise SequenceFault(
         f"{first_with[indices[-1]]} and the masks beside it hold the values {listed(list(map(str, values)))}, which "

@@ -63,7 +63,7 @@ def test_a_count_mismatch_names_the_file_and_both_counts(tmp_path, workspace):
     assert not workspace.exists()
 
 
-@pytest.mark.parametrize("damaged", ["annotations/s1.json", "unsupervised/s1/s1_001.txt"])
+@pytest.mark.parametrize("damaged", ["annotations/s1.ref", "unsupervised/s1/s1_001.txt"])
 @pytest.mark.parametrize("content", ["1,2,3,4\n", None])
 def test_one_damaged_tracker_costs_only_its_own_row(good, workspace, charts, damaged, content):
     path = store("hurt", sequences(3), off_by(2)).folder / damaged

@@ -21,9 +21,9 @@ def good():
 def write_truth_as_results(folder, rows=slice(None)):
     smoke = harness.open_dataset("smoke")
     folder.mkdir(parents=True)
-    for name in smoke.names:
+    for name in smoke.select(None):
         np.savetxt(folder / f"{name}.txt", smoke.annotations(name).truth.boxes[rows], delimiter=",")
-    return len(smoke.annotations(min(smoke.names)))
+    return len(smoke.annotations(min(smoke.select(None))))
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_a_count_mismatch_names_the_file_and_both_counts(tmp_path, workspace):
     assert not workspace.exists()
 
 
-@pytest.mark.parametrize("damaged", ["annotations/s1.json", "unsupervised/s1/s1_001.txt"])
+@pytest.mark.parametrize("damaged", ["annotations/s1.ref", "unsupervised/s1/s1_001.txt"])
 @pytest.mark.parametrize("content", ["1,2,3,4\n", None])
 def test_one_damaged_tracker_costs_only_its_own_row(good, workspace, charts, damaged, content):
     path = store("hurt", sequences(3), off_by(2)).folder / damaged

@@ -17,6 +17,7 @@ from harness.cli import options
 @options.sequences
 @click.option("--common", is_flag=True, help="Score all trackers on the sequences that they share.")
 @click.option("--overlap", metavar="RULE", help="Such as exact. Default: the benchmark's own.")
+@click.option("--rules", metavar="TOOLKIT", help="pytracking, to score as it does. Default: the benchmark's own kit.")
 @click.option("--baseline", metavar="NAME", help="Test the others against this tracker. Default: the leader.")
 @click.option("--fail-under", multiple=True, metavar="METRIC=N", help="Exit with 1 if a tracker scores less.")
 @click.option("--fail-over", multiple=True, metavar="METRIC=N", help="The same where lower is better: failures=3.")

@@ -35,6 +35,23 @@ class Rules:
     weighing equally. `areas`: TrackingNet's areas under all three curves."""
     hidden_truth: bool = False
     """Only the first box is public, so results are exported to the benchmark's server and never scored."""
+    repeats_for_any_nan: bool = False
+    """A box with a single NaN stands for the one before it too."""
+    invalid_truth: str = "marked"
+    """In one pass, which true boxes are not measured. `marked`: those that the dataset marks, as with a number that is
+    not above 0. `empty`: those without an area. `none`: all are measured."""
+    invalid_hits: tuple[str, ...] = ("distance", "normalised_distance")
+    """The errors that are 0 where the truth is not measured. The others are misses."""
+    flagged_hits: tuple[str, ...] = ()
+    """The same where the benchmark flags the target as absent."""
+    surplus_rows: str = "refused"
+    """Or `cut`, in another toolkit's one-pass file."""
+    missing_rows: str = "refused"
+    """Or `left out`, `missed`, or `zeros` for boxes of 0,0,0,0."""
+    missing_files: str = "left out"
+    """Or `zeros`, for a sequence that another toolkit's results lack."""
+    toolkit: str = ""
+    """Whose rules these are, if not the benchmark's own."""
 
 
 class Stack(NamedTuple):
@@ -68,6 +85,12 @@ class Benchmark:
     download_folder: str = ""
     """Names the downloaded copy, where several benchmarks share one."""
     stack: Stack | None = None
+    other_layouts: tuple[Any, ...] = ()
+    """Of the copies that toolkits make."""
+    export_format: str = ""
+    """What its own kit reads."""
+    in_pytracking: tuple[tuple[str, Any], ...] = ()
+    """The fields of `Rules` in which pytracking's scorer makes an exception for it."""
     extras: tuple[str, ...] = ()
     """Sequences that are run and counted only under the `protocols_with_extras`, or when they are named."""
     protocols_with_extras: tuple[str, ...] = ()

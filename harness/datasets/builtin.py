@@ -2,22 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from harness.datasets.benchmark import Benchmark, Rules, Stack
 from harness.hookspecs import hookimpl
 
 _OTB_RULES = Rules(pixel_base=1)
+_LASOT_RULES = replace(_OTB_RULES, repeats_for_any_nan=True, surplus_rows="cut")
+_TCOLOR_RULES = replace(_OTB_RULES, invalid_truth="none", missing_rows="left out")
+_NFS_RULES = Rules(surplus_rows="cut")
 _OWN_RULES = Rules(repeat_previous_box=False, skip_absent_frames=True)
 _GOT10K_RULES = Rules(
     clip=True, repeat_previous_box=False, skip_absent_frames=True, skip_first_frame=True, clamp_boxes=True,
     one_pass_scores="pooled",
 )  # fmt: skip
-_RECENT_VOT_RULES = Rules("vot2023", True, (115, 755), first_row_is_code=True, repeat_previous_box=False)
+_RECENT_VOT_RULES = Rules(
+    "vot2023", True, (115, 755), first_row_is_code=True, repeat_previous_box=False, skip_first_frame=True
+)
 _DAVIS_RULES = Rules(clip=True, repeat_previous_box=False, skip_absent_frames=True)
-_TRACKINGNET_RULES = Rules(repeat_previous_box=False, round_boxes=True, one_pass_scores="areas")
+_TRACKINGNET_RULES = Rules(
+    repeat_previous_box=False, round_boxes=True, one_pass_scores="areas", missing_rows="missed", missing_files="zeros"
+)
 _VOT2020_RULES = replace(_RECENT_VOT_RULES, overlap="vot2020")
 
+_PYSOT = "pysot:PysotLayout"
 _VOT_SITE = "harness.datasets.download.sites:VotSite"
 _WITH_RESETS = ("reset", "realtime", "unsupervised")
 _FROM_ANCHORS = ("multistart", "multistart-realtime", "unsupervised")
@@ -67,20 +76,50 @@ def _benchmark(name: str, layout: str, summary: str, rules: Rules, *aliases: str
     return Benchmark(name, f"harness.datasets.layouts.{layout}", summary, rules=rules, aliases=aliases, **fields)
 
 
+def _layouts(*names: str) -> tuple[str, ...]:
+    return tuple(f"harness.datasets.layouts.{name}" for name in names)
+
+
+def _like_lasot() -> Iterator[Benchmark]:
+    kit = _layouts("patterns:LasotKitLayout", _PYSOT)
+    row = partial(_benchmark, export_format="lasot")
+    exceptions = (("flagged_hits", ()), ("missing_rows", "refused"))
+    yield row(
+        "lasot", "lasot:LasotLayout", "LaSOT's test set", _LASOT_RULES, other_layouts=kit, in_pytracking=exceptions
+    )
+    yield row("lasot-ext", "lasot:LasotLayout", "LaSOT's extension", _LASOT_RULES, other_layouts=kit)
+    yield row("tnl2k", "patterns:Tnl2kLayout", "TNL2K's test set", replace(_LASOT_RULES, pixel_base=0))
+    yield row("vasttrack", "patterns:VastTrackLayout", "VastTrack's test set", _LASOT_RULES)
+
+
+def _from_drones() -> Iterator[Benchmark]:
+    row = partial(_benchmark, export_format="otb")
+    uav = partial(row, other_layouts=_layouts("uav:UavKitLayout", _PYSOT))
+    exceptions = (("invalid_hits", ("distance", "normalised_distance")),)
+    yield uav("uav123", "uav:UavLayout", "UAV123", _OTB_RULES, in_pytracking=exceptions)
+    yield uav("uav20l", "uav:UavLayout", "UAV20L, the long videos of UAV123", _OTB_RULES)
+    yield uav("uav123-10fps", "uav:UavLayout", "UAV123 at 10 fps", _OTB_RULES)
+    yield row("dtb70", "patterns:Dtb70Layout", "DTB70", _OTB_RULES)
+    yield row("uavdt", "patterns:UavdtLayout", "UAVDT's single targets", _OTB_RULES)
+    yield row("visdrone", "patterns:VisDroneLayout", "VisDrone-SOT's test-dev set", _OTB_RULES)
+
+
 def _otb(name: str, summary: str, *aliases: str) -> Benchmark:
     return _benchmark(
         name, "otb:OtbLayout", summary, _OTB_RULES, *aliases, table="otb.tsv",
         source="harness.datasets.download.sites:OtbSite", address="seq/", download_folder="otb",
+        other_layouts=_layouts(_PYSOT),
     )  # fmt: skip
 
 
 def _vot(year: int, path: str, overlap: str, eao: tuple[int, int] | None, stack: Stack, videos: int = 0) -> Benchmark:
     """`videos` is the year whose sequences this one has."""
     rules = Rules(overlap, overlap != "vot2013", eao, first_row_is_code=True, repeat_previous_box=False)
+    rules = replace(rules, skip_first_frame=year >= 2020)
     return _benchmark(
         f"vot{year}", "vot:VotLayout", f"The VOT{year} challenge{', for boxes' * (path == 'stb')}", rules,
         protocol=stack.protocols[0], stack=stack, table=f"vot{videos or year}.tsv", source=_VOT_SITE,
-        address=f"vot{year}/{path}/description.json",
+        address=f"vot{year}/{path}/description.json", other_layouts=_layouts(_PYSOT),
     )  # fmt: skip
 
 
@@ -129,9 +168,8 @@ def harness_datasets() -> list[Benchmark]:
             "got10k-test", "got10k:Got10kLayout", "GOT-10k's test set, scored by its server",
             replace(_GOT10K_RULES, hidden_truth=True), "got10k_test",
         ),
-        _benchmark("lasot", "lasot:LasotLayout", "LaSOT's test set", _OTB_RULES),
-        _benchmark("uav123", "uav:UavLayout", "UAV123", _OTB_RULES),
-        _benchmark("uav20l", "uav:UavLayout", "UAV20L, the long videos of UAV123", _OTB_RULES),
+        *_like_lasot(),
+        *_from_drones(),
         _benchmark(
             "trackingnet", "trackingnet:TrackingNetLayout", "TrackingNet's test set, scored by its server",
             replace(_TRACKINGNET_RULES, hidden_truth=True), "trackingnet-test", table=None, size=511,
@@ -140,7 +178,10 @@ def harness_datasets() -> list[Benchmark]:
             "trackingnet-train", "trackingnet:TrackingNetLayout", "TrackingNet's training chunks", _TRACKINGNET_RULES,
             table=None, size=30132,
         ),
-        _benchmark("nfs30", "nfs:Nfs30Layout", "Need for Speed at 30 fps", Rules(), "nfs", table="nfs.tsv"),
-        _benchmark("nfs240", "nfs:Nfs240Layout", "Need for Speed at 240 fps", Rules(), table="nfs.tsv"),
-        _benchmark("tcolor128", "tcolor:TColorLayout", "TColor-128, 129 targets", _OTB_RULES, "tc128"),
+        _benchmark(
+            "nfs30", "nfs:Nfs30Layout", "Need for Speed at 30 fps", _NFS_RULES, "nfs", table="nfs.tsv",
+            other_layouts=_layouts("patterns:RepackedNfsLayout", _PYSOT),
+        ),
+        _benchmark("nfs240", "nfs:Nfs240Layout", "Need for Speed at 240 fps", _NFS_RULES, table="nfs.tsv"),
+        _benchmark("tcolor128", "tcolor:TColorLayout", "TColor-128, 129 targets", _TCOLOR_RULES, "tc128"),
     ]  # fmt: skip

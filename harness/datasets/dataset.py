@@ -14,7 +14,7 @@ from harness.descriptions import resolve
 from harness.errors import HarnessError, UsageError, unknown
 from harness.folders import subfolders
 from harness.media.channels import WithChannels
-from harness.media.frames import Frames
+from harness.media.frames import Frames, ImageFiles
 from harness.names import name_key
 
 _MAX_SEARCHED = 50
@@ -73,10 +73,18 @@ class Dataset:
         sequence = self.layout.sequence(name)
         if sequence.size is None and (self.benchmark.rules.clip or sequence.has_masks):
             try:
-                return replace(sequence, size=self.layout.frames(name).size())
+                return replace(sequence, size=self._size(name))
             except HarnessError as error:
                 raise HarnessError(f"Scoring {name} needs its frame size, but {error}") from error
         return sequence
+
+    def _size(self, name: str) -> tuple[int, int]:
+        try:
+            return self.layout.frames(name).size()
+        except HarnessError:
+            if "width" not in (row := self.benchmark.official.get(name, {})):
+                raise
+            return int(row["width"]), int(row["height"])
 
     def load(self, name: str) -> tuple[Sequence, Frames]:
         """Enough to run, with the counts checked."""
@@ -85,6 +93,9 @@ class Dataset:
             path = self.layout.truth_file(name)
             last = f", the last being {frames.describe(len(frames) - 1)}" if len(frames) else ""
             raise HarnessError(f"{path} has {len(sequence)} rows, but {name} has {len(frames)} frames{last}.")
+        is_as_published = not (self.is_own_data or sequence.has_masks) and self.benchmark.rules.overlap == "exact"
+        if is_as_published and isinstance(frames, ImageFiles):  # some have such videos, and their kits take them
+            frames = replace(frames, may_change_size=True)
         size = frames.size()
         if sequence.size not in (None, size):
             sizes = "is {} x {}, but the annotations say {} x {}".format(*size, *sequence.size or ())
@@ -134,11 +145,22 @@ def open_dataset(name: str, data: str | Path | None = None) -> Dataset:
     return Dataset(replace(benchmark, rules=layout.rules()), root, layout)
 
 
+def _layout_of(folder: Path, benchmark: Benchmark) -> Layout | None:
+    """A toolkit's copy may have the benchmark's own folders, with the truth elsewhere."""
+    without_truth = None
+    for layout in (resolve(kind)(folder, benchmark) for kind in (benchmark.layout, *benchmark.other_layouts)):
+        copy = Dataset(benchmark, folder, layout)
+        if copy.names and (not benchmark.other_layouts or any(map(copy.has_truth_file, copy.names))):
+            return layout
+        without_truth = without_truth or (layout if copy.names else None)
+    return without_truth
+
+
 def _find_layout(benchmark: Benchmark, root: Path) -> Layout:
     """The sequences lie in `root`, or in one folder a little below it, as archives leave them."""
     kind, folders = resolve(benchmark.layout), [root]
     for _ in range(3):
-        found = [layout for folder in folders if (layout := kind(folder, benchmark)).names()]
+        found = [layout for folder in folders if (layout := _layout_of(folder, benchmark))]
         if len(found) == 1:
             return found[0]
         if found:

@@ -133,7 +133,7 @@ class Driver:
         image, stream.decoding_seconds = stream.supply.take(frame, self._threads, len(self.streams))
         stream.shown = self._calls.shown(image, job.frames, frame, stream.scratch)
         # Overlap is clipped to the size in the annotations, so a frame of another size would be scored wrongly.
-        if job.sequence.size and stream.shown.size != job.sequence.size:
+        if job.sequence.size and stream.shown.size != job.sequence.size and not job.frames.may_change_size:
             sizes = *stream.shown.size, job.name, *job.sequence.size
             raise HarnessError(job.frames.describe(frame) + " is {} x {}, but {} is {} x {}.".format(*sizes))
         if stream.shown.path:

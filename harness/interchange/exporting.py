@@ -38,7 +38,8 @@ def export_results(
     store = Workspace(workspace)
     stored = _of_one_tracker(store, tracker, dataset, protocol)
     manifest = stored[0].manifest
-    format = format or next((name for name in FORMATS if manifest.dataset.startswith(name)), None)
+    kits = [item.export_format for item in registry.described("dataset") if item.name == manifest.dataset]
+    format = format or next(filter(None, [*kits, *filter(manifest.dataset.startswith, FORMATS)]), None)
     if format is None:
         raise UsageError(f"{manifest.dataset} has no format of its own. Choose --format {', '.join(FORMATS)}.")
     sets = _fitting(stored, format)
@@ -177,7 +178,11 @@ def _origin(results: ResultSet, format: str) -> str:
     """What a toolkit takes for one submission, and after the last slash the set that a file of it came from."""
     manifest = results.manifest
     # A VOT folder has one manifest. OTB's files bear the tracker's name, so that trackers can share a folder.
-    submission = [format, "" if format == "vot" else manifest.dataset, identifier(manifest.label) * (format == "otb")]
+    submission = [
+        format,
+        "" if format == "vot" else manifest.dataset,
+        identifier(manifest.label) * (format in ("otb", "lasot")),
+    ]
     return "/".join([*submission, results.id])
 
 
@@ -227,7 +232,10 @@ def _write(folder: Path, results: ResultSet, format: Format) -> None:
     for name in results.scorable():
         sequence = results.sequence(name)
         if (official := manifest.catalog.get(name)) not in (None, len(sequence)):
-            raise HarnessError(f"{name} was run on {len(sequence)} frames, but {manifest.dataset}'s has {official}.")
+            unlike = f"{name} was run on {len(sequence)} frames, but {manifest.dataset}'s has {official}."
+            if format.is_submission or not format.is_one_box:
+                raise HarnessError(unlike)
+            losses[unlike] = None
         if format.is_one_box:
             _check_one_target(sequence, protocol.name)
         stored = results.read(name)

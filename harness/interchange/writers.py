@@ -128,10 +128,16 @@ def _write_trackingnet(folder: Path, manifest: Manifest, runs: list[Run]) -> Non
     (folder / f"{runs[0].sequence.name}.txt").write_text(_box_lines(runs[0]), encoding="utf-8")
 
 
+def _write_lasot(folder: Path, manifest: Manifest, runs: list[Run]) -> None:
+    (own := folder / f"{identifier(manifest.label)}_tracking_result").mkdir(exist_ok=True)
+    _write_trackingnet(own, manifest, runs)
+
+
 FORMATS = {
     "otb": Format((*ONE_PASS, "tre", "sre"), _write_otb, is_submission=False, max_runs=1, is_one_box=True),
     "vot": Format(VOT_PROTOCOLS, _write_vot, is_compressed=False),
     "got10k": Format(ONE_PASS, _write_got10k, max_runs=GOT10K_RUNS, is_one_box=True),
     "trackingnet": Format(ONE_PASS, _write_trackingnet, max_runs=1, is_one_box=True),
+    "lasot": Format(ONE_PASS, _write_lasot, is_submission=False, max_runs=1, is_one_box=True),
     "davis": Format(ONE_PASS_THROUGH_MASKS, write_davis, is_submission=False),
 }

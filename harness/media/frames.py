@@ -23,6 +23,8 @@ Marks = dict[str, bytes]
 class Frames(ABC):
     """Picklable, and safe to read from several threads."""
 
+    may_change_size = False
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -73,7 +75,7 @@ class Frames(ABC):
 
     def _of_usual_size(self, image: np.ndarray, index: int) -> np.ndarray:
         (height, width), usual = image.shape[:2], self.size()
-        if (width, height) != usual:
+        if (width, height) != usual and not self.may_change_size:
             raise HarnessError(
                 f"{self.describe(index)} is {width} x {height}, but {self.describe(0)} is {usual[0]} x {usual[1]}."
             )
@@ -88,6 +90,7 @@ class ImageFiles(Frames):
     """Whether EXIF's orientation is applied. None is the benchmarks' way: it is never looked at."""
     levels: Levels | None = None
     """For images of more than 8 bits. None takes the band that they use."""
+    may_change_size: bool = False
 
     @classmethod
     def in_folder(cls, folder: Path, numbers: range | None = None) -> "ImageFiles":

@@ -49,6 +49,12 @@ def read_image(path: Path) -> np.ndarray:
     return image if image.dtype == np.uint8 else to_bytes(image, FULL_RANGE)
 
 
+def decode_image(encoded: bytes, name: str) -> np.ndarray:
+    """The same, of a JPEG that has no file of its own."""
+    _checked_header(name, encoded, needs_orientation=False)
+    return _decoded(name, encoded)
+
+
 def read_pixels(path: Path | str, upright: bool, marks: dict[str, bytes] | None = None) -> np.ndarray:
     """H x W x 3 RGB, in the file's own type of number. The file's mark is put into `marks`."""
     encoded, header, mark = _checked(path, needs_orientation=upright)
@@ -97,12 +103,16 @@ def _checked(path: Path | str, needs_orientation: bool) -> tuple[bytes, Header, 
         encoded, mark = read_marked(path)
     except OSError as error:
         raise HarnessError(f"{path} cannot be read: {error.strerror}.") from None
+    return encoded, _checked_header(path, encoded, needs_orientation), mark
+
+
+def _checked_header(path: Path | str, encoded: bytes, needs_orientation: bool) -> Header:
     is_jpeg = encoded.startswith(_START_OF_IMAGE)
     header = _whole_jpeg_header(encoded, needs_orientation) if is_jpeg else _declared_header(path, encoded)
     if header is None:
         raise _damaged(path)
     check_size(path, *header.stored_size)
-    return encoded, header, mark
+    return header
 
 
 def _whole_jpeg_header(encoded: bytes, needs_orientation: bool) -> Header | None:

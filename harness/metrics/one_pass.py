@@ -44,7 +44,7 @@ def _area(error: str, last_threshold: float) -> Measure:
 def _mean_overlap(evidence: Evidence) -> tuple[float, int]:
     overlaps = evidence.sorted_errors["overlap"]
     total = overlaps.sum()
-    if evidence.rules.first_row_is_code:
+    if evidence.rules.first_row_is_code and not evidence.rules.skip_first_frame:
         total -= sum(run.errors.overlap[0] for run in evidence.runs if evidence.selected[run.frames[0]])
     return total, len(overlaps)
 

@@ -7,7 +7,7 @@ import numpy as np
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.geometry.overlap import overlap
-from harness.geometry.regions import Regions
+from harness.geometry.regions import Code, Regions
 
 
 class FrameErrors(NamedTuple):
@@ -24,29 +24,50 @@ def frame_errors(regions: Regions, truth: Regions, sequence: Sequence, frames: n
     def marked(name: str) -> np.ndarray:
         return sequence.values[name][frames] != 0 if name in sequence.values else np.zeros(len(frames), bool)
 
+    lacks_row = missing_rows(regions)
     truth = _adjusted(truth, sequence, rules)
     if rules.repeat_previous_box:
-        regions = _repeat_previous(regions, truth)
+        regions = _repeat_previous(regions, truth, rules)
+    if rules.missing_rows == "zeros" and lacks_row.any():
+        regions = Regions.joined([regions[~lacks_row], Regions.from_boxes(np.zeros((lacks_row.sum(), 4)))])
     regions = _adjusted(regions, sequence, rules).with_first(truth)
     size = sequence.size if rules.clip else None
     ignored = sequence.ignored and sequence.ignored[frames]
     overlaps = overlap(regions, truth, rules.overlap, size, False, np.arange(len(truth)) if size else None, ignored)
     with np.errstate(all="ignore"):
-        offsets = regions.centres - truth.centres
-        if not rules.repeat_previous_box:
-            offsets[~regions.is_valid] = np.nan
-        distance, normalised = _lengths(offsets), _lengths(offsets / truth.boxes[:, 2:])
+        # As the kits do it, since a centre can lie on a threshold to the last bit.
+        ours, theirs = (item.centres + (rules.pixel_base - 0.5) for item in (regions, truth))
+        if not rules.repeat_previous_box and rules.missing_files != "zeros":
+            ours[~regions.is_valid] = np.nan
+        sides = truth.boxes[:, 2:]
+        distance, normalised = _lengths(ours - theirs), _lengths(ours / sides - theirs / sides)
 
-    missed = marked("missed")
-    if (unknown := ~sequence.has_truth[frames] | marked("unmeasured") | missed).any():
-        # OTB keeps a frame without valid truth, as a miss for success and a hit for precision.
-        overlaps[unknown] = 0
-        distance[unknown] = normalised[unknown] = np.where(missed[unknown] | rules.skip_absent_frames, np.inf, 0)
+    flagged, is_marked = marked("missed"), ~sequence.has_truth[frames] | marked("unmeasured")
+    invalid = {"marked": is_marked, "empty": ~truth.is_valid, "none": False}[rules.invalid_truth]
+    # OTB keeps a frame without valid truth, as a miss for success and a hit for precision.
+    for rows, hits in (
+        (invalid, () if rules.skip_absent_frames else rules.invalid_hits),
+        (flagged, rules.flagged_hits),
+    ):
+        if np.any(rows):
+            overlaps[rows] = 0
+            distance[rows], normalised[rows] = (
+                0 if kind in hits else np.inf for kind in ("distance", "normalised_distance")
+            )
+    if rules.missing_rows == "missed":  # even at the threshold 0
+        overlaps[lacks_row], distance[lacks_row], normalised[lacks_row] = -np.finfo(float).tiny, np.inf, np.inf
     counted = ~marked("absent") if rules.skip_absent_frames else np.ones(len(frames), bool)
     if rules.skip_absent_frames and sequence.target:  # marks are shared by all the targets
         counted &= sequence.has_truth[frames]
+    if rules.missing_rows == "left out":
+        counted &= ~lacks_row
     counted[0] &= not rules.skip_first_frame
     return FrameErrors(overlaps, distance, normalised, counted)
+
+
+def missing_rows(regions: Regions) -> np.ndarray:
+    """A file that ends early is filled up with the code for a skipped frame."""
+    return np.logical_and.accumulate(regions.has_code(Code.SKIPPED)[::-1])[::-1]
 
 
 def _lengths(offsets: np.ndarray) -> np.ndarray:
@@ -65,9 +86,10 @@ def _adjusted(regions: Regions, sequence: Sequence, rules: Rules) -> Regions:
     return regions.with_boxes(boxes)
 
 
-def _repeat_previous(regions: Regions, truth: Regions) -> Regions:
+def _repeat_previous(regions: Regions, truth: Regions, rules: Rules) -> Regions:
     if regions.is_valid.all():
         return regions
-    is_empty = np.isnan(regions.boxes).all(axis=1) | (regions.boxes[:, 2:] <= 0).any(axis=1) | regions.is_code
+    is_nan = np.isnan(regions.boxes).sum(axis=1) >= (1 if rules.repeats_for_any_nan else 4)
+    is_empty = is_nan | (regions.boxes[:, 2:] <= 0).any(axis=1) | regions.is_code
     kept = ~is_empty | np.isnan(truth.boxes).any(axis=1)
     return regions[np.maximum.accumulate(np.where(kept, np.arange(len(regions)), 0))]

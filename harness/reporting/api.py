@@ -35,6 +35,7 @@ def report(
     sequences: str | Iterable[str] | None = None,
     common: bool = False,
     overlap: str | None = None,
+    rules: str | None = None,
     baseline: str | None = None,
     fail_under: Limits = (),
     fail_over: Limits = (),
@@ -60,6 +61,7 @@ def report(
         sequences=sequences,
         common=common,
         overlap=overlap,
+        rules=rules,
         omissions=omissions,
     )
     scores = _scores(entries, omissions)

@@ -47,6 +47,7 @@ def _folder_name(board: Board) -> str:
         entry.is_own_data and Path(entry.data or "").name,
         entry.protocol.name,
         not entry.has_own_overlap and entry.rules.overlap,
+        entry.rules.toolkit or None,
         len(score.evidence) != entry.total_sequences and f"{len(score.evidence)}-of-{entry.total_sequences}",
         entry.max_frames and f"first-{entry.max_frames}",
     ]

@@ -32,6 +32,8 @@ def _summary(score: Score) -> Row:
         "coverage": score.coverage,
         "metrics": score.metrics,
     }
+    if entry.rules.toolkit:
+        row["rules"] = entry.rules.toolkit
     if "eao" in score.measurements:
         lengths = score.eao_lengths
         row |= {"eao_interval": [lengths[0], lengths[-1]] if lengths else None, "eao_note": score.eao_note}

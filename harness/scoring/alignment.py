@@ -9,12 +9,13 @@ from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, SequenceFault
 from harness.geometry.overlap import OVERLAP_RULES
-from harness.geometry.regions import Code, Regions
+from harness.geometry.regions import Code
 from harness.metrics.evidence import Run
 from harness.protocols.multistart import ANCHOR_DIGITS
 from harness.protocols.protocol import Protocol, Start
 from harness.protocols.reset import RESTART_DELAY
 from harness.protocols.robustness import DISTURBANCES
+from harness.scoring.row_counts import with_every_row
 from harness.scoring.shared_pixels import with_exclusive_targets
 from harness.wording import listed
 from harness.workspace.trajectory import Trajectory
@@ -58,7 +59,7 @@ def _of_one_target(sequence: Sequence, trajectories: list[Trajectory], protocol:
     runs: list[Run] = []
     for start, trajectory in _with_starts(sequence, trajectories, protocol):
         frames = np.arange(start.frames.start, start.frames.stop, start.frames.step)
-        run = Run(sequence, _with_every_row(trajectory, sequence, frames), frames, rules)
+        run = Run(sequence, with_every_row(trajectory, sequence, frames, rules), frames, rules)
         if not (runs and run.regions is runs[-1].regions):
             _check_codes(run, protocol)
         runs.append(run)
@@ -88,23 +89,6 @@ def _with_starts(sequence: Sequence, runs: list[Trajectory], protocol: Protocol)
         )
     by_key = {run.key: run for run in runs}
     return [(start, by_key[start.key or ""]) for start in starts]
-
-
-def _with_every_row(trajectory: Trajectory, sequence: Sequence, frames: np.ndarray) -> Trajectory:
-    found = len(trajectory.regions)
-    if found == len(frames):
-        return trajectory
-    # Some published results leave out a last row whose truth is 0,0,0,0.
-    if found == len(frames) - 1 and found and not sequence.truth.boxes[frames[-1], 2:].any():
-        return replace(
-            trajectory,
-            regions=Regions.joined([trajectory.regions, Regions.of([Code.SKIPPED])]),
-            seconds=None if trajectory.seconds is None else np.append(trajectory.seconds, np.nan),
-            values={name: np.append(numbers, np.nan) for name, numbers in trajectory.values.items()},
-        ).remarked("The last row, where the target is absent, is missing")
-    whole = len(frames) == len(sequence)
-    expected = sequence.name if whole else f"the run of {sequence.name} from frame {frames[0] + 1}"
-    raise HarnessError(f"{trajectory.origin} has {found} rows, but {expected} has {len(frames)} frames.")
 
 
 def _check_codes(run: Run, protocol: Protocol) -> None:

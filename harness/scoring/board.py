@@ -53,7 +53,8 @@ class Board:
         folders = sorted({Path(score.entry.data or "").name for score in self.scores}) if entry.is_own_data else []
         folder = f" ({', '.join(folders)})" if folders else ""
         overlap = "" if entry.has_own_overlap else f", {entry.rules.overlap} overlap"
-        return f"{entry.dataset}{folder}, {entry.protocol.name}{overlap}: {self.typical.coverage}"
+        toolkit = entry.rules.toolkit and f", {entry.rules.toolkit}'s rules"
+        return f"{entry.dataset}{folder}, {entry.protocol.name}{overlap}{toolkit}: {self.typical.coverage}"
 
     def heading(self, metric: Metric) -> str:
         """What a metric is called. An EAO that is not the benchmark's own says which lengths it is over."""

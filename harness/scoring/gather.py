@@ -22,6 +22,7 @@ from harness.protocols.protocol import Protocol
 from harness.scoring.annotation_cache import read_once
 from harness.scoring.corrections import CurrentAnnotations
 from harness.scoring.entry import Entry
+from harness.scoring.toolkits import TOOLKITS, as_in_pytracking, with_missing_files
 from harness.wording import listed
 from harness.workspace.dataset_copies import find_dataset
 from harness.workspace.result_set import ResultSet
@@ -52,6 +53,7 @@ def gather(
     sequences: str | Iterable[str] | None = None,
     common: bool = False,
     overlap: str | None = None,
+    rules: str | None = None,
     omissions: Omissions | None = None,
 ) -> list[Entry]:
     """The arguments are those of `harness report`. Without `omissions` to record it in, an error is raised."""
@@ -62,6 +64,8 @@ def gather(
         raise UsageError("--results and --data need --dataset.")
     if overlap and overlap not in OVERLAP_RULES:
         raise unknown("overlap rule", overlap, OVERLAP_RULES)
+    if rules and rules not in TOOLKITS:
+        raise unknown("toolkit for --rules", rules, TOOLKITS)
     shown = workspace.shown(labels)
     stored = shown + _fruitless(workspace)
     if dataset and all(item.manifest.dataset != dataset for item in stored):
@@ -82,6 +86,8 @@ def gather(
     if place:
         stored = _made_on(place, stored)
     foreign = _foreign_entries(copy, chosen, folders) if copy and chosen else []
+    if copy and copy.benchmark.rules.missing_files == "zeros" and not (rules or copy.benchmark.rules.hidden_truth):
+        foreign = [with_missing_files(entry, copy.names) for entry in foreign]
     if not stored and not foreign:
         wanted = " ".join(filter(None, [dataset, protocol]))
         raise HarnessError(f"{workspace.root} holds no {wanted + ' ' if wanted else ''}results. See `harness run`.")
@@ -102,6 +108,10 @@ def gather(
     if names and entries:
         entries = _on_sequences(entries, names, left_out)
     entries = [_with_first_rows_read(entry) for entry in _up_to_date(entries, left_out)]
+    if rules:
+        others = [describe(e.tracker, e.dataset, e.protocol.name) for e in entries if e.protocol.family != "one-pass"]
+        left_out.empty += [f"{who} is left out: {rules} scores only one-pass results." for who in others]
+        entries = [as_in_pytracking(entry) for entry in entries if entry.protocol.family == "one-pass"]
     if (left_out.errors and not omissions) or not entries:
         raise HarnessError([*left_out.errors, *left_out.empty][0])
     if common:

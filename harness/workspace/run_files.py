@@ -36,7 +36,9 @@ def read_runs(folder: Path, pixel_base: int) -> list[Trajectory]:
             last_text, regions = text, parse_regions(text, path).shifted(-pixel_base)
         own = [name for name in names if name.startswith(prefix) and name.endswith(".value")]
         columns = {name[len(prefix) : -len(".value")]: _values(folder / name) for name in own}
-        runs.append(with_values(Trajectory(match[2], regions, origin=str(path), target=match[1] or ""), columns))
+        runs.append(
+            with_values(Trajectory(match[2], regions, origin=str(path), target=match[1] or "", is_stored=True), columns)
+        )
     return runs
 
 

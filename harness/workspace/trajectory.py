@@ -33,6 +33,8 @@ class Trajectory:
     """The file gave x1,y1,x2,y2."""
     target: str = ""
     """Its id, where the sequence has several."""
+    is_stored: bool = False
+    """The harness wrote its file, so no kit's leniency applies."""
 
     def remarked(self, *remarks: str) -> "Trajectory":
         return replace(self, remarks=(*self.remarks, *remarks)) if remarks else self

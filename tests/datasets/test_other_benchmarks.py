@@ -82,7 +82,7 @@ def test_nfs_rows_are_corners_at_the_capture_rate(tmp_path, rate, rows, images, 
         with pytest.raises(HarnessError, match="3 rows, but bee has 2 frames"):
             copy.load("bee")
     else:
-        assert copy.load("bee")[0].truth.rows() == [[left, 5, 20, 10] for left in lefts]
+        assert copy.load("bee")[0].truth.rows() == [[left, 5, 21, 11] for left in lefts]
 
 
 def test_tcolor_uses_the_stated_frames(tmp_path):

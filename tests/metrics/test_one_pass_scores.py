@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.copies import scored, write_got10k, write_lasot, write_rows
 
 from harness import Regions, Sequence, registry
-from harness.datasets.layouts.annotations import one_based_sequence
+from harness.datasets.layouts.annotations import kit_sequence
 from harness.metrics import one_pass
 from harness.metrics.evidence import Evidence, Run
 from harness.workspace.trajectory import Trajectory
@@ -58,14 +58,14 @@ def test_otb_does_not_repair_a_partly_nan_row_or_one_whose_truth_is_nan():
 
 @pytest.mark.parametrize("invalid", [[0, 10, 20, 20], [0, 0, 0, 0], NAN])
 def test_invalid_truth_is_a_miss_for_success_and_a_hit_for_precision(invalid):
-    sequence = one_based_sequence("a", Regions.of([BOX, invalid]))
+    sequence = kit_sequence("a", Regions.of([BOX, invalid]), registry.find("dataset", "otb100"))
     for answer in (invalid, FAR):
         found = scores("otb100", (sequence, [BOX, answer]))
         assert (found["success"], found["precision"]) == (pytest.approx(20 / 21 / 2), 1)
 
 
 def test_a_first_box_on_the_edge_starts_the_run_and_is_scored_as_invalid():
-    sequence = one_based_sequence("a", Regions.of([[0, 10, 20, 20], BOX]))
+    sequence = kit_sequence("a", Regions.of([[0, 10, 20, 20], BOX]), registry.find("dataset", "lasot"))
     assert sequence.has_truth[0]
     assert scores("lasot", (sequence, sequence.truth.rows()))["mean_overlap"] == 0.5
 
@@ -105,7 +105,8 @@ def test_lasot_counts_absent_frames_as_misses(tmp_path):
     write_rows(tmp_path / "results" / "t" / "airplane-1.txt", [BOX, BOX, BOX, FAR, [14, 10, 20, 20]])
     metrics = scored("lasot", tmp_path / "data", tmp_path / "results")["metrics"]
     assert metrics["success"] == pytest.approx((20 + 14) / 21 / 5)
-    assert (metrics["precision"], metrics["normalised_precision"]) == (0.6, 0.6)
+    # The kit divides each centre first, which puts the last frame's 4 / 20 a bit above 0.2.
+    assert (metrics["precision"], metrics["normalised_precision"]) == (0.6, 0.4)
 
 
 def test_trackingnet_rounds_and_takes_areas():

@@ -1,9 +1,12 @@
 """What several layouts read in the same way."""
 
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from harness.datasets.benchmark import Benchmark
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
 from harness.files import read_text
@@ -14,13 +17,32 @@ from harness.geometry.regions import Regions
 PROMPT_FILES = ("nlp.txt", "language.txt", "prompt.txt")
 
 
-def one_based_sequence(name: str, rows: Regions, first_frame: int = 1, attributes: tuple[str, ...] = ()) -> Sequence:
-    """From boxes as the OTB toolkit and its offshoots read them: valid only if all four numbers are above 0."""
+def kit_sequence(
+    name: str, rows: Regions, benchmark: Benchmark, first_frame: int = 1, flagged: np.ndarray | None = None
+) -> Sequence:
+    """From boxes as the OTB toolkit and its offshoots read them: valid only if all four numbers are above 0.
+
+    `flagged` are the frames in which the benchmark says that the target is absent.
+    """
     invalid = np.logical_not((rows.boxes > 0).all(axis=1))
     values = {"absent": invalid}
     if invalid[0]:  # they start from the first box all the same
         values = {"absent": invalid & (np.arange(len(rows)) > 0), "unmeasured": invalid}
-    return Sequence(name, rows.shifted(-1), attributes=attributes, values=values, first_frame=first_frame)
+    if flagged is not None:  # the tracker starts on the first frame whatever the flags say
+        values |= {"absent": values["absent"] | (flagged & (np.arange(len(rows)) > 0)), "missed": flagged}
+    row = benchmark.official.get(name, {})
+    attributes = tuple(filter(None, (row.get(f"attributes_{benchmark.name}", row.get("attributes")) or "").split(",")))
+    truth = rows.shifted(-benchmark.rules.pixel_base)
+    return Sequence(name, truth, attributes=attributes, values=values, first_frame=first_frame)
+
+
+def with_attributes(sequence: Sequence, path: Path, names: tuple[str, ...]) -> Sequence:
+    """From a file with a flag for each name, which need not be there."""
+    if not path.exists():
+        return sequence
+    if len(flags := read_flags(path)) != len(names):
+        raise HarnessError(f"{path} has {len(flags)} flags, but there are {len(names)} attributes.")
+    return replace(sequence, attributes=tuple(compress(names, flags > 0)))
 
 
 def read_boxes(path: Path, length: int, name: str) -> Regions:

@@ -1,10 +1,10 @@
-"""LaSOT's layout: `<class>/<class>-<k>/`, or those folders side by side. Only the test set is offered."""
+"""LaSOT's layout: `<class>/<class>-<k>/`, or those folders side by side. Only the benchmark's are offered."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from harness.datasets.layout import FolderPerSequence
-from harness.datasets.layouts.annotations import one_based_sequence, read_per_frame, read_prompt
+from harness.datasets.layouts.annotations import kit_sequence, read_per_frame, read_prompt
 from harness.datasets.sequence import Sequence
 from harness.folders import subfolders, unnested
 from harness.formats.region_files import read_truth
@@ -12,7 +12,7 @@ from harness.media.frames import Frames, ImageFiles
 
 
 class LasotLayout(FolderPerSequence):
-    expects = "<class>/<class>-<k>/groundtruth.txt, for sequences of the test set"
+    expects = "<class>/<class>-<k>/groundtruth.txt, for sequences of this benchmark"
 
     def candidates(self) -> list[Path]:
         classes = {name.rpartition("-")[0] for name in self.benchmark.official}
@@ -26,16 +26,13 @@ class LasotLayout(FolderPerSequence):
         return self.folder(name) / "groundtruth.txt"
 
     def sequence(self, name: str) -> Sequence:
-        sequence = one_based_sequence(name, read_truth(self.truth_file(name), polygons=False))
+        rows = read_truth(self.truth_file(name), polygons=False)
         covered, outside = (
-            read_per_frame(self.folder(name) / file, len(sequence), name) > 0
+            read_per_frame(self.folder(name) / file, len(rows), name) > 0
             for file in ("full_occlusion.txt", "out_of_view.txt")
         )
-        missed = covered | outside
-        absent = sequence.values["absent"] | missed
-        absent[0] = False  # the tracker starts there whatever the flags say
-        values = sequence.values | {"absent": absent, "missed": missed}
-        return replace(sequence, values=values, text=read_prompt(self.folder(name)))
+        sequence = kit_sequence(name, rows, self.benchmark, flagged=covered | outside)
+        return replace(sequence, text=read_prompt(self.folder(name)))
 
     def frames(self, name: str) -> Frames:
         return ImageFiles.in_folder(self.folder(name) / "img")

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from harness.datasets.layout import FolderPerSequence
 from harness.datasets.sequence import Sequence
 from harness.formats.frame_names import image_names
@@ -30,6 +32,7 @@ class Nfs240Layout(FolderPerSequence):
         columns = named_columns("track,x1,y1,x2,y2")
         assert columns
         truth = read_truth(self.truth_file(name), polygons=False, columns=replace(columns, allows_more=True))
+        truth = truth.with_boxes(truth.boxes + np.array([0, 0, 1, 1]))  # the corners are inclusive
         images, step = len(list(image_names(self._images(name)))), CAPTURE_RATE // self.rate
         if len(truth) != images:
             # The rows are at the capture rate. Those left over after the last whole step may have no image.

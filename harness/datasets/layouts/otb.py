@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from harness.datasets.layout import Layout
-from harness.datasets.layouts.annotations import one_based_sequence, read_boxes
+from harness.datasets.layouts.annotations import kit_sequence, read_boxes
 from harness.datasets.sequence import Sequence
 from harness.folders import subfolders, unnested
 from harness.media.frames import Frames, ImageFiles, image_folder
@@ -53,8 +53,7 @@ class OtbLayout(Layout):
         for span in target["barred_starts"].split():
             first, last = map(int, span.split("-"))
             barred[first - 1 : last] = True
-        attributes = target.get(f"attributes_{self.benchmark.name}", target["attributes"]).split(",")
-        sequence = one_based_sequence(name, rows[skipped:], numbers.start, tuple(filter(None, attributes)))
+        sequence = kit_sequence(name, rows[skipped:], self.benchmark, numbers.start)
         return replace(sequence, values=sequence.values | {"barred_start": barred[skipped:]})
 
     def frames(self, name: str) -> Frames:

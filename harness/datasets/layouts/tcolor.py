@@ -1,10 +1,11 @@
 """TColor-128's layout: `<sequence>/img/`, `<name>_gt.txt`, and the annotated range in `<name>_frames.txt`."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from harness.datasets.layout import FolderPerSequence
-from harness.datasets.layouts.annotations import one_based_sequence, read_boxes
+from harness.datasets.layouts.annotations import kit_sequence, read_boxes
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
 from harness.files import read_text
@@ -37,7 +38,7 @@ class TColorLayout(FolderPerSequence):
         numbers, listed = self._numbers(name), self._file(name, "_att.txt")
         attributes = re.findall(r"\b[A-Z]{2,3}\b", read_text(listed)) if listed.exists() else []
         rows = read_boxes(self.truth_file(name), len(numbers), name)
-        return one_based_sequence(name, rows, numbers.start, tuple(attributes))
+        return replace(kit_sequence(name, rows, self.benchmark, numbers.start), attributes=tuple(attributes))
 
     def frames(self, name: str) -> Frames:
         return ImageFiles.in_folder(self.folder(name) / "img", self._numbers(name))

@@ -9,10 +9,11 @@ from harness.datasets.sequence import Sequence
 from harness.folders import entries, subfolders
 from harness.formats.region_files import read_truth
 from harness.media.frames import Frames, ImageFiles
+from harness.media.zipped import ZippedImages
 
 
 class TrackingNetLayout(Layout):
-    expects = "TEST/ or TRAIN_<k>/, with anno/ and frames/"
+    expects = "TEST/ or TRAIN_<k>/, with anno/, and frames/ or zips/"
 
     @cached_property
     def _truth_files(self) -> dict[str, Path]:
@@ -34,4 +35,6 @@ class TrackingNetLayout(Layout):
         return Sequence(name, truth, first_frame=0)
 
     def frames(self, name: str) -> Frames:
-        return ImageFiles.in_folder(self.truth_file(name).parents[1] / "frames" / name)
+        chunk = self.truth_file(name).parents[1]
+        folder, archive = chunk / "frames" / name, chunk / "zips" / f"{name}.zip"
+        return ZippedImages(archive) if archive.exists() and not folder.exists() else ImageFiles.in_folder(folder)

@@ -18,7 +18,12 @@ MISSING = "-"
 _ATTRIBUTES = {
     "IV": "Illumination variation", "OPR": "Out-of-plane rotation", "SV": "Scale variation", "OCC": "Occlusion",
     "DEF": "Deformation", "MB": "Motion blur", "FM": "Fast motion", "IPR": "In-plane rotation", "OV": "Out of view",
-    "BC": "Background clutter", "LR": "Low resolution",
+    "BC": "Background clutter", "LR": "Low resolution", "POC": "Partial occlusion", "FOC": "Full occlusion",
+    "CM": "Camera motion", "ROT": "Rotation", "VC": "Viewpoint change", "ARC": "Aspect ratio change",
+    "ARV": "Aspect ratio variation", "FCM": "Fast camera motion", "SOA": "Similar objects around",
+    "SOB": "Similar object", "AS": "Adversarial sample", "TC": "Thermal crossover", "MS": "Modality switch",
+    "INV": "Invisibility", "OM": "Object motion", "SO": "Small object", "OB": "Object blur", "LTT": "Long-term",
+    "LO": "Large occlusion",
 }  # fmt: skip
 
 

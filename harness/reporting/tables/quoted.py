@@ -24,7 +24,7 @@ class Reference:
 def references(board: Board) -> list[Reference]:
     """Best first. There are none for part of a benchmark, or for another overlap rule than its own."""
     entry = board.typical.entry
-    if not (board.typical.complete and entry.has_own_overlap):
+    if not (board.typical.complete and entry.has_own_overlap) or entry.rules.toolkit:
         return []
     found = []
     for paper in registry.described("paper"):

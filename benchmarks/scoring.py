@@ -51,13 +51,15 @@ SOURCES = ("SiamFC", "ECOHC", "DaSiamRPN")
 Writer = Callable[[Path, int], None]
 
 
-def write_vot_workspace(root: Path, sequences: Path, experiment: dict[str, object], trackers: list[str]) -> None:
+def write_vot_workspace(
+    root: Path, sequences: Path, experiment: dict[str, object], trackers: list[str], folder: str = "baseline"
+) -> None:
     """What vot-toolkit needs beside `results`. The stack names no dataset, so nothing is downloaded."""
     if not (root / "sequences").exists():
         shutil.copytree(sequences, root / "sequences")
         names = sorted(path.name for path in sequences.iterdir() if path.is_dir())
         (root / "sequences" / "list.txt").write_text("\n".join(names))
-    (root / "stack.yaml").write_text(json.dumps({"title": "Local", "experiments": {"baseline": experiment}}))
+    (root / "stack.yaml").write_text(json.dumps({"title": "Local", "experiments": {folder: experiment}}))
     (root / "config.yaml").write_text(json.dumps({"stack": "stack.yaml", "registry": ["./trackers.ini"]}))
     (root / "trackers.ini").write_text("".join(f"[{name}]\ncommand = none\nprotocol = trax\n" for name in trackers))
 
@@ -108,7 +110,7 @@ def otb_writer(otb: Path) -> Writer:
     return write
 
 
-def _afresh(command: list[str], root: Path) -> float:
+def seconds_afresh(command: list[str], root: Path) -> float:
     """Its seconds, with nothing left of a peer's earlier run."""
     for left_over in ("cache", "analysis"):
         shutil.rmtree(root / left_over, ignore_errors=True)
@@ -126,10 +128,10 @@ def compare(title: str, write: Writer, report: list[str], peer: list[str] | None
         commands = [ours, [*peer, scratch]] if peer else [ours]
         write(root, 0)
         # The best of two, since the peer compiles on its first run.
-        one = np.array([min(_afresh(command, root) for _ in range(2)) for command in commands])
+        one = np.array([min(seconds_afresh(command, root) for _ in range(2)) for command in commands])
         for tracker in range(1, many):
             write(root, tracker)
-        whole = np.array([_afresh(command, root) for command in commands])
+        whole = np.array([seconds_afresh(command, root) for command in commands])
     for label, times in (("1 tracker", one), (f"{many} trackers", whole), ("each further", (whole - one) / (many - 1))):
         beside = f"{times[1]:9.3f} {times[1] / times[0]:6.1f}x" if peer else ""
         print(f"{title:34} {label:13} {times[0]:9.3f} {beside}", flush=True)

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from harness.errors import SequenceFault
-from harness.geometry.mask_rows import MASKS_AT_ONCE, BadMask, Encoded, MaskRows
+from harness.geometry.mask_rows import BadMask, Encoded, MaskRows
 from harness.geometry.regions import Regions
 
 _MASK_LINE = re.compile(r"^m-?\d", re.MULTILINE)
-_WHOLE_LINE = re.compile(r"m-?\d{1,18}(,-?\d{1,18}){3,}")
+_WHOLE_LINE = re.compile(r"m(-[1-9])?\d*(?<=\d)(,(-[1-9])?\d*(?<=\d)){3,}", re.ASCII)
 _STAND_IN = "0,0,0,0"
 
 
@@ -41,10 +41,11 @@ def _parsed(lines: list[str]) -> Encoded:
     counts = np.array([line.count(",") + 1 for line in lines])
     numbers = np.empty(0, np.int64)
     joined = ",".join([line[1:] for line in lines]).encode()
-    if not joined.translate(None, b"0123456789,-") and b",," not in joined and b"-," not in joined + b",":
-        with suppress(ValueError, DeprecationWarning):
-            numbers = np.fromstring(joined, np.int64, sep=",")
-    if len(numbers) != counts.sum() or counts.min() < 4:
+    with suppress(ValueError, DeprecationWarning):
+        numbers = np.fromstring(joined, np.int64, sep=",")
+    # NumPy passes over blanks, and reads a lone minus as 0.
+    others = joined.translate(None, b"0123456789,")
+    if len(numbers) != counts.sum() or counts.min() < 4 or (others and others != b"-" * np.count_nonzero(numbers < 0)):
         row = next((row for row, line in enumerate(lines) if not _WHOLE_LINE.fullmatch(line)), 0)
         raise BadMask(row, "a mask is `m` and then whole numbers between commas: x, y, w, h and its runs")
     heads, is_run = (np.cumsum(counts) - counts)[:, None] + np.arange(4), np.ones(len(numbers), bool)
@@ -55,8 +56,7 @@ def _parsed(lines: list[str]) -> Encoded:
 def mask_lines(masks: MaskRows) -> list[str]:
     """Without their ends. Each has its last background run, as the toolkit's do."""
     lines = []
-    for start in range(0, len(masks.counts), MASKS_AT_ONCE):
-        patches, runs, counts = masks[start : start + MASKS_AT_ONCE].encoded()
+    for patches, runs, counts in map(MaskRows.encoded, masks.in_parts()):
         for patch, own in zip(patches.tolist(), np.split(runs, np.cumsum(counts)[:-1]), strict=True):
             rest = patch[2] * patch[3] - int(own.sum())
             numbers = [*patch, *own.tolist(), *[rest] * (rest > 0 or not len(own))]

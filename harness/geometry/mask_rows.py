@@ -1,6 +1,7 @@
 """The masks of many frames, as one array of spans. No frame's pixels are ever laid out."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from harness.geometry.mask import Mask
 
-LONGEST_SIDE, MOST_PIXELS, FURTHEST = 65_535, 100_000_000, 1_000_000
-MOST_SPANS = 20_000_000
+LONGEST_SIDE, MOST_PIXELS, FURTHEST = 20_000, 100_000_000, 1_000_000
+MOST_SPANS = 40_000_000
 """In one file."""
 MASKS_AT_ONCE = 250
 """Which keeps the arrays in the processor's cache."""
@@ -61,6 +62,7 @@ class MaskRows:
     @classmethod
     def decoded(cls, encoded: Callable[[slice], Encoded], count: int, is_text: bool) -> "MaskRows":
         """From what gives any few of `count` masks. An absurd one raises `BadMask` before memory is taken for it."""
+        _keep_freed_memory()
         parts, room = [cls.none(0)], MOST_SPANS
         for start in range(0, count, MASKS_AT_ONCE):
             try:
@@ -90,17 +92,16 @@ class MaskRows:
         counts, places = counts // 2, counting_from(stops - counts + 1, counts // 2, step=2)
         starts = (reached[places] - before.repeat(counts)).astype(np.int32)
         lengths, widths = runs[places].astype(np.int32), np.maximum(width, 1).astype(np.int32).repeat(counts)
-        row = (starts / widths).astype(np.int32)  # several times as fast as dividing integers
-        left = starts - row * widths
-        right = left + lengths
-        if (right > widths).any() or not lengths.all():
-            pieces = np.where(lengths > 0, (right - 1) // widths + 1, 0)
-            counts = sums_of(pieces, counts)
-            _refuse(np.cumsum(counts) > room, f"the masks up to here are over the limit of {MOST_SPANS:,} spans")
-            piece, widths = counting_from(np.zeros(len(pieces), np.int32), pieces), widths.repeat(pieces)
-            row = row.repeat(pieces) + piece
-            left, right = (np.clip(side.repeat(pieces) - piece * widths, 0, widths) for side in (left, right))
-        spans = np.array([row, left, right], np.int32)
+        spans = np.empty((3, len(starts)), np.int32)
+        row, left, right = spans
+        np.divide(starts, widths, out=row, casting="unsafe")  # several times as fast as dividing integers
+        np.subtract(starts, row * widths, out=left)
+        np.add(left, lengths, out=right)
+        odd = np.flatnonzero((right > widths) | (lengths == 0))
+        pieces = np.where(lengths[odd] > 0, (right[odd] - 1) // widths[odd] + 1, 0)
+        np.add.at(counts, np.cumsum(counts).searchsorted(odd, "right"), pieces - 1)
+        _refuse(np.cumsum(counts) > room, f"the masks up to here are over the limit of {MOST_SPANS:,} spans")
+        spans = _cut_at_row_ends(spans, odd, pieces, widths[odd]) if len(odd) else spans
         spans[0] += y.astype(np.int32).repeat(counts)
         spans[1:] += x.astype(np.int32).repeat(counts)
         return cls._of_spans(spans, counts, patches, is_text)
@@ -163,10 +164,23 @@ class MaskRows:
     def mask(self, row: int) -> Mask:
         return Mask(self[[row]].spans.astype(np.int32))
 
+    def in_parts(self) -> Iterator["MaskRows"]:
+        return (self[start : start + MASKS_AT_ONCE] for start in range(0, len(self.rows), MASKS_AT_ONCE))
+
     def checksums(self) -> np.ndarray:
         """Equal for masks with the same pixels, however their spans are cut."""
-        y, left, right = self.spans.astype(np.int64)
-        return sums_of(_scrambled(y << 32 ^ right) - _scrambled(y << 32 ^ left), self.counts)
+        sums = [np.empty(0, np.int64)]
+        for part in self.in_parts():
+            y, left, right = part.spans
+            row = y.astype(np.int64) << 32
+            sums.append(sums_of(_scrambled(row + right) - _scrambled(row + left), part.counts))
+        return np.concatenate(sums)
+
+    def has_pixels_of(self, other: "MaskRows") -> np.ndarray:
+        """For each row."""
+        if np.array_equal(self.counts, other.counts) and np.array_equal(self.spans, other.spans):
+            return np.ones(len(self.rows), bool)
+        return self.checksums() == other.checksums()
 
     @property
     def _reach(self) -> np.ndarray:
@@ -199,6 +213,24 @@ class MaskRows:
         return Encoded(patches, runs, 2 * sums_of(begins, counts))
 
 
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large it reuses smaller ones. Fresh pages would take a fifth of the time."""
+    np.empty(16 << 20, np.uint8)
+
+
+def _cut_at_row_ends(spans: np.ndarray, odd: np.ndarray, pieces: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """Each of the `odd` spans, which are empty or go on into further rows, becomes that many `pieces`."""
+    copies = np.ones(spans.shape[1], np.intp)
+    copies[odd] = pieces
+    spans = spans.take(np.arange(len(copies)).repeat(copies), axis=1)
+    piece, widths = counting_from(np.zeros(len(odd), np.int32), pieces), widths.repeat(pieces)
+    places = (odd + np.cumsum(pieces - 1) - (pieces - 1)).repeat(pieces) + piece
+    spans[0, places] += piece
+    spans[1:, places] = np.clip(spans[1:, places] - piece * widths, 0, widths)
+    return spans
+
+
 def counting_from(starts: np.ndarray, counts: np.ndarray, step: int = 1) -> np.ndarray:
     """The ranges that begin at `starts` and have `counts` numbers, end to end."""
     numbers = (starts - step * (np.cumsum(counts) - counts)).repeat(counts)
@@ -214,8 +246,10 @@ def sums_of(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def _scrambled(numbers: np.ndarray) -> np.ndarray:
-    mixed = numbers * 0x2545F4914F6CDD1D
-    return (mixed ^ mixed >> 29) * 0x2545F4914F6CDD1D
+    """In place."""
+    numbers *= 0x2545F4914F6CDD1D
+    numbers ^= numbers >> 29
+    return numbers
 
 
 def _refuse(is_wrong: np.ndarray, cause: str) -> None:

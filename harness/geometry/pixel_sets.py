@@ -63,7 +63,7 @@ class _PixelCount:
 
 
 class Target:
-    """The truth of a whole sequence."""
+    """The truth of some frames in a row."""
 
     def __init__(self, spans: FrameSpans, size: Size, ignored: FrameSpans | None) -> None:
         self._size, edges, self._ignored = size, spans.edges(size), None

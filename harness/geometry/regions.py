@@ -192,8 +192,8 @@ class Regions:
             return np.ones(len(self), bool)
         width = min(self._numbers.shape[1], other._numbers.shape[1])
         are_close = np.isclose(self._numbers[:, :width], other._numbers[:, :width], rtol=1e-9, equal_nan=True)
-        have_same_pixels = self.masks.checksums() == other.masks.checksums()
-        return (self._counts == other._counts) & are_close.all(axis=1) & have_same_pixels
+        are_alike = (self._counts == other._counts) & are_close.all(axis=1)
+        return are_alike & self.masks.has_pixels_of(other.masks) if self._masks or other._masks else are_alike
 
     def shifted(self, offset: float) -> "Regions":
         """Moved by `offset` along both axes, which converts between pixel bases. A mask's pixels count from 0."""

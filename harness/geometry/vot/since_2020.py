@@ -75,16 +75,23 @@ def _edges(regions: Regions, corners: np.ndarray) -> np.ndarray:
 
 def of_pixels(first: Regions, truth: Regions, frames: np.ndarray, size: Size, ignored: Regions | None) -> np.ndarray:
     """Plain intersection over union of any regions' pixels, with no rule for thin or empty ones."""
-    target, overlaps = _target(truth, size, ignored), np.zeros(len(first))
-    for start in range(0, len(first), MASKS_AT_ONCE):
-        rows = slice(start, start + MASKS_AT_ONCE)
-        overlaps[rows] = target.overlap(spans_of(first[rows], size), frames[rows])
+    blocks, overlaps = frames // MASKS_AT_ONCE, np.zeros(len(first))
+    # A run through a part of its sequence is one of many, which all meet the same truth.
+    targets = _targets_of(truth, size, ignored) if len(first) < len(truth) else None
+    for block in np.flatnonzero(np.bincount(blocks)).tolist():
+        rows, own = np.flatnonzero(blocks == block), slice(block * MASKS_AT_ONCE, (block + 1) * MASKS_AT_ONCE)
+        if not (target := (targets or {}).get(block)):
+            target = Target(spans_of(truth[own], size), size, spans_of(ignored[own], size) if ignored else None)
+        if targets is not None:
+            targets[block] = target
+        overlaps[rows] = target.overlap(spans_of(first[rows], size), frames[rows] - own.start)
     return overlaps
 
 
 @functools.lru_cache(1)  # all the runs of a sequence come one after another
-def _target(truth: Regions, size: Size, ignored: Regions | None) -> Target:
-    return Target(spans_of(truth, size), size, None if ignored is None else spans_of(ignored, size))
+def _targets_of(truth: Regions, size: Size, ignored: Regions | None) -> dict[int, Target]:
+    """For each block of frames that has been met."""
+    return {}
 
 
 def with_masks(

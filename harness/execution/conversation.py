@@ -53,7 +53,9 @@ class _Target:
     def __init__(self, run: PlannedRun, sequence: Sequence) -> None:
         job = run.job
         start = run.start if sequence is run.targets[0] else _own_start(run, sequence)
-        self._steps = _replayed(job.replay, sequence) if job.replay else job.protocol.steps(sequence, start, job.rules)
+        self._steps = (
+            _replayed(job.replay, sequence, start) if job.replay else job.protocol.steps(sequence, start, job.rules)
+        )
         self._keeps_masks = sequence.has_masks or OVERLAP_RULES[job.rules.overlap].keeps_masks
         self._length = len(start.frames)
         self.name, self.request = sequence.target, next(self._steps)
@@ -124,13 +126,14 @@ def _summary(region: Region) -> list[float]:
     return [*region.numbers, *centre, math.sqrt(area)]
 
 
-def _replayed(opening: tuple[Step, ...], sequence: Sequence) -> Steps:
+def _replayed(opening: tuple[Step, ...], sequence: Sequence, start: Start) -> Steps:
     """The same calls whatever the answers, and however long they take. An opening has no room for masks."""
     for step in opening:
         if not step.is_init:
             yield Update(step.frame)
         elif sequence.target or sequence.truth.is_mask[step.frame]:
-            yield Init(step.frame, sequence.truth.region(step.frame))
+            chosen = start.region if step.frame == start.frames[0] else None
+            yield Init(step.frame, chosen or sequence.truth.region(step.frame))
         else:
             yield Init(step.frame, region_from_numbers(step.region))
     return []

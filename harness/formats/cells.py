@@ -54,5 +54,5 @@ def to_number(cell: str) -> float:
     if _NO_VALUE.fullmatch(cell):
         return math.nan
     if re.fullmatch(r"m-?\d+", cell):
-        raise BadLine("this is a mask, and only boxes and polygons can be read")
+        raise BadLine("a mask is read only in a file of regions, from a line that starts with its `m`")
     raise BadLine(f"{cell[:30]!r} is not a number" if cell else "a cell is empty. Write NaN where there is no value")

@@ -95,7 +95,12 @@ def read_region_file(
 ) -> RegionFile:
     text, put_masks_back = split_masks(read_text(path), path)
     file = _read_outlines(path, text, polygons, columns, expects_polygons)
-    return RegionFile(put_masks_back(Regions(file.rows), file.line_numbers), file)
+    regions = put_masks_back(Regions(file.rows), file.line_numbers)
+    if regions.has_masks and regions.has_polygons:
+        numbers = file.rows.numbers
+        fills_patch = (file.rows.counts > 4) & (np.nansum(numbers[:, 4:], axis=1) == numbers[:, 2] * numbers[:, 3])
+        _refuse_any(file, fills_patch & (file.rows.counts > 8), "this is a mask that has lost its `m`")
+    return RegionFile(regions, file)
 
 
 def _read_outlines(

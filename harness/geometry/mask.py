@@ -18,7 +18,7 @@ class Mask:
     """The frame's width and height. Without it, the array ends with the last set pixel."""
 
     @classmethod
-    def of(cls, pixels: Any, x: int = 0, y: int = 0) -> "Mask":
+    def of(cls, pixels: Any, x: int | None = None, y: int | None = None) -> "Mask":
         """From an H x W array whose nonzero entries are the target, or from a patch with its top left at x, y."""
         array = np.asarray(pixels)
         if array.ndim != 2:
@@ -28,8 +28,8 @@ class Mask:
         padded = np.zeros((len(rows), width + 2), bool)
         padded[:, 1:-1] = array[rows]
         row, column = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), width + 1)
-        spans = np.array([rows[row[::2]] + y, column[::2] + x, column[1::2] + x], np.int32)
-        return cls(spans, None if x or y else (width, height))
+        size, x, y = (width, height) if x is None and y is None else None, x or 0, y or 0
+        return cls(np.array([rows[row[::2]] + y, column[::2] + x, column[1::2] + x], np.int32), size)
 
     def in_frame(self, size: tuple[int, int]) -> "Mask":
         """Without the pixels that lie outside."""

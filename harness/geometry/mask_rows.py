@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harness.geometry.mask import Mask
+from harness.geometry.number_rows import narrowest
 
 LONGEST_SIDE, MOST_PIXELS, FURTHEST = 20_000, 100_000_000, 1_000_000
 MOST_SPANS = 40_000_000
@@ -15,6 +16,7 @@ MOST_SPANS = 40_000_000
 MASKS_AT_ONCE = 250
 """Which keeps the arrays in the processor's cache."""
 
+_MOST_OF_FRAME = 1.1
 _ROW = np.dtype(
     [
         ("is_mask", bool),
@@ -120,7 +122,7 @@ class MaskRows:
 
     @classmethod
     def joined(cls, parts: list["MaskRows"]) -> "MaskRows":
-        rows = np.concatenate([part.rows for part in parts])
+        rows = np.concatenate([part.rows for part in parts], dtype=_ROW)
         rows["first"] = np.cumsum(rows["count"]) - rows["count"]
         is_whole = all(part.kept_spans is not None for part in parts)
         return cls(rows, np.hstack([part.spans for part in parts]) if is_whole else None)
@@ -130,6 +132,28 @@ class MaskRows:
         rows = np.zeros(len(is_mask), _ROW)
         rows[is_mask] = self.rows
         return replace(self, rows=rows)
+
+    def without_spans(self) -> "MaskRows":
+        """In as few bytes as hold the rest."""
+        fields = {name: self.rows[name] * (name not in ("first", "count")) for name in _ROW.names or ()}
+        kinds = [(name, narrowest(values).dtype, values.shape[1:]) for name, values in fields.items()]
+        rows = np.empty(len(self.rows), kinds)
+        for name, values in fields.items():
+            rows[name] = values
+        return MaskRows(rows, None)
+
+    def check_fit(self, size: tuple[int, int]) -> None:
+        """A patch may lie over the frame's edge, but one that is clearly larger was made for other frames."""
+        if (is_large := (self.patches[:, 2:] > np.multiply(size, _MOST_OF_FRAME)).any(axis=1)).any():
+            sizes = *self.patches[is_large.argmax(), 2:], *size
+            _refuse(is_large, "the mask is {} x {}, but the frame is only {} x {}".format(*sizes))
+
+    def are_shrunken_frames(self, size: tuple[int, int]) -> np.ndarray:
+        """Uncropped, at the frame's corner and of its shape, but smaller."""
+        x, y, width, height = self.patches.T
+        has_its_shape = np.abs(width * size[1] / size[0] - height) <= 1
+        is_uncropped = (self.counts > 0) & (self._reach < self.patches[:, 2:]).all(axis=1)
+        return (x == 0) & (y == 0) & (width < size[0] - 1) & has_its_shape & is_uncropped
 
     def __getitem__(self, rows: Any) -> "MaskRows":
         return replace(self, rows=self.rows[rows])
@@ -185,7 +209,7 @@ class MaskRows:
     @property
     def _reach(self) -> np.ndarray:
         """How many of its patch's columns and rows a mask needs."""
-        return self.boxes[:, :2] + self.boxes[:, 2:] - self.patches[:, :2]
+        return np.add(self.boxes[:, :2], self.boxes[:, 2:], dtype=np.int32) - self.patches[:, :2]
 
     @property
     def is_erased(self) -> np.ndarray:

@@ -48,3 +48,12 @@ class NumberRows:
         for short in np.flatnonzero(self.counts < self.numbers.shape[1]).tolist():
             del rows[short][self.counts[short] :]
         return rows
+
+
+def narrowest(values: np.ndarray) -> np.ndarray:
+    """The same values in the smallest type of their kind that holds them all."""
+    with np.errstate(over="ignore"):
+        for kind in {"i": (np.int8, np.int16), "f": (np.float32,)}.get(values.dtype.kind, ()):
+            if np.array_equal(narrow := values.astype(kind, order="F"), values, equal_nan=True):
+                return narrow
+    return values

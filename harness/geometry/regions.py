@@ -10,7 +10,7 @@ import numpy as np
 
 from harness.geometry.mask import Mask
 from harness.geometry.mask_rows import MaskRows
-from harness.geometry.number_rows import NumberRows
+from harness.geometry.number_rows import NumberRows, narrowest
 from harness.geometry.shapes import ABSENT, Region, region_from_numbers
 
 
@@ -67,7 +67,9 @@ class Regions:
 
     def without_pixels(self) -> "Regions":
         """Of each mask, only what takes no room: its box, and whether it is empty."""
-        return Regions(self._rows, MaskRows(self._masks.rows, None)) if self._masks else self
+        if not self._masks:
+            return self
+        return Regions(NumberRows(narrowest(self._numbers), narrowest(self._counts)), self._masks.without_spans())
 
     def __len__(self) -> int:
         return len(self._rows)

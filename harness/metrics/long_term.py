@@ -27,16 +27,22 @@ def _thresholds(evidence: list[Evidence]) -> np.ndarray:
 
 
 def _precision_and_recall(evidence: Evidence, thresholds: np.ndarray) -> tuple[np.ndarray, int]:
-    """Each at every threshold, end to end. A sequence's runs are pooled."""
-    confidences, overlaps, is_present = (
-        np.concatenate([column(run)[evidence.selected[run.frames]] for run in evidence.runs])
-        for column in (_confidences, lambda run: run.overlaps, lambda run: run.truth.is_finite)
-    )
-    order = np.argsort(-confidences)  # NaN sorts last
-    counts = (-confidences[order]).searchsorted(-thresholds, side="right")
-    sums = np.concatenate([[0], np.cumsum(overlaps[order])])[counts]
+    """Each at every threshold, end to end, averaged over the sequence's runs."""
+    return np.mean([_of_run(run, evidence.selected[run.frames], thresholds) for run in evidence.runs], axis=0), 1
+
+
+def _ranked(run: Run) -> np.ndarray:
+    """The rows from the most confident down, with NaN last."""
+    return np.argsort(-_confidences(run))
+
+
+def _of_run(run: Run, selected: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    order = run.measured(_ranked)
+    order = order[selected[order]]
+    counts = (-_confidences(run)[order]).searchsorted(-thresholds, side="right")
+    sums = np.concatenate([[0], np.cumsum(run.overlaps[order])])[counts]
     precision = np.where(counts > 0, quotients(sums, counts), 1)
-    return np.concatenate([precision, sums / max(is_present.sum(), 1)]), 1
+    return np.concatenate([precision, sums / max(np.count_nonzero(run.truth.is_finite & selected), 1)])
 
 
 def _precisions(means: np.ndarray) -> np.ndarray:

@@ -1,13 +1,15 @@
 """Lines trajectories up with their sequence, and refuses those that cannot be what they claim."""
 
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import numpy as np
 
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, SequenceFault
+from harness.formats.region_files import count_mismatch, read_column
+from harness.geometry.mask_rows import BadMask
 from harness.geometry.overlap import OVERLAP_RULES
 from harness.geometry.regions import Code, Regions
 from harness.metrics.evidence import Run
@@ -42,11 +44,16 @@ def _fitted(trajectory: Trajectory, sequence: Sequence, rules: Rules) -> Traject
     regions = trajectory.regions
     if not regions.has_masks:
         return trajectory
-    # A patch may lie over the frame's edge, but one that is clearly larger was made for other frames.
-    if sequence.size and (is_large := (regions.masks.patches[:, 2:] > np.multiply(sequence.size, 1.1)).any(1)).any():
-        sizes = *regions.masks.patches[is_large.argmax(), 2:], *sequence.size
-        cause = "the mask is {} x {}, but the frame is only {} x {}".format(*sizes)
-        raise SequenceFault(f"{trajectory.origin}, line {is_large.argmax() + 1}: {cause}.")
+    if sequence.size:
+        place = f"{trajectory.origin}, {'frame' if trajectory.origin.endswith('.bin') else 'line'}"
+        try:
+            regions.masks.check_fit(sequence.size)
+        except BadMask as error:
+            raise SequenceFault(f"{place} {error.row + 1}: {error}.") from None
+        # Only a remark, since a patch may have any size and the toolkit scores it.
+        for row in np.flatnonzero(regions.masks.are_shrunken_frames(sequence.size))[:1]:
+            sizes = "{} x {} and not {} x {}".format(*regions.masks.patches[row, 2:], *sequence.size)
+            trajectory = trajectory.remarked(f"{place} {row + 1}: the mask seems to be for a frame of {sizes}")
     keeps_masks = sequence.has_masks or OVERLAP_RULES[rules.overlap].keeps_masks
     return trajectory if keeps_masks else replace(trajectory, regions=regions.outlines)
 
@@ -65,6 +72,9 @@ def _of_one_target(sequence: Sequence, trajectories: list[Trajectory], protocol:
             _check_columns(runs[0])
     elif protocol.family in ("reset", "multistart"):
         _check_pace(runs[0], protocol)
+    elif protocol.family == "longterm":
+        for run in runs:
+            _check_confidences(run.trajectory)
     return runs
 
 
@@ -165,6 +175,13 @@ def _check_columns(run: Run) -> None:
     else:
         return
     raise HarnessError(f"{run.trajectory.origin}: the first row {cause}.")
+
+
+def _check_confidences(trajectory: Trajectory) -> None:
+    """Readers leave out a damaged file of values. Here that would make every confidence 0, and give another score."""
+    path = Path(f"{trajectory.origin[:-4]}_confidence.value")
+    if "confidence" not in trajectory.values and path.is_file() and (found := len(read_column(path))):
+        raise count_mismatch(path, found, len(trajectory.regions), "its run")
 
 
 def _check_pace(run: Run, protocol: Protocol) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from harness import registry
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, SequenceFault
+from harness.geometry.regions import Code
 from harness.metrics.eao import typical_lengths
 from harness.metrics.evidence import Evidence, Run
 from harness.metrics.metric import Metric
@@ -35,6 +36,11 @@ class Spread(NamedTuple):
     @property
     def varies(self) -> bool:
         return self.lowest < self.highest
+
+
+def _is_annotated_later(sequence: Sequence) -> bool:
+    """After its first frame. An empty mask and the code 1 say that the target is absent, which is truth too."""
+    return bool((sequence.has_truth | sequence.truth.is_mask | sequence.truth.has_code(Code.INITIALISED))[1:].any())
 
 
 class Score:
@@ -70,15 +76,16 @@ class Score:
         for name in entry.sequences:
             try:
                 sequence = entry.annotations(name)
-                has_truth = any(item.has_truth[1:].any() for item in sequence.each_target)
-                loaded.append(
-                    self._with_runs(sequence) if has_truth and not entry.rules.hidden_truth else (sequence, [])
-                )
-            except SequenceFault as fault:
-                faults[name] = fault
+                is_scored = any(map(_is_annotated_later, sequence.each_target)) and not entry.rules.hidden_truth
+                loaded.append(self._with_runs(sequence) if is_scored else (sequence, []))
+            except (HarnessError, OSError) as fault:
+                faults[name] = fault.with_traceback(None)  # whose frames would keep the sequence's masks
                 self.problems[f"{entry.tracker} is not scored on {name}: {fault}"] = None
-        if faults and not loaded:
-            raise next(iter(faults.values()))
+        # A file of boxes that is refused may be another protocol's, which casts doubt on the rest.
+        are_apart = entry.protocol.family in ("longterm", "vots") or any(item.has_masks for item, _ in loaded)
+        for error in faults.values():
+            if not (loaded and (are_apart or isinstance(error, SequenceFault))):
+                raise error
         self.entry = replace(entry, unfinished=sorted({*entry.unfinished, *faults}))
         return loaded
 

@@ -108,6 +108,9 @@ def first_region(region: Region, tracker: Any, size: tuple[int, int]) -> Region:
     wanted = getattr(tracker, "first_region", "area")
     if wanted == "mask" or (wanted == "annotated" and isinstance(region, Mask)):
         return as_mask(region, size)
+    if wanted == "polygon" and isinstance(region, Mask):  # through its outermost pixels, as the toolkit has it
+        box = region.enclosing_box()
+        return Polygon(box._replace(w=box.w - 1, h=box.h - 1).points)
     if wanted in ("polygon", "annotated"):
         return Polygon(region.points) if wanted == "polygon" else region
     return region.enclosing_box() if wanted == "enclosing" else region.area_preserving_box()
@@ -118,4 +121,6 @@ def _prediction(output: Any, shown: Shown) -> Prediction:
     region = as_region(output.region if has_values else output)
     if isinstance(region, Mask) and region.size not in (None, shown.size):
         raise ValueError("Its mask is {} x {}, but the frame is {} x {}.".format(*region.size or (), *shown.size))
+    if isinstance(region, Mask) and region.size is None:  # a patch, which may lie anywhere
+        region = region.in_frame(shown.size)
     return Prediction(region, {name: float(value) for name, value in output.values.items()} if has_values else {})

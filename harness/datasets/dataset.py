@@ -11,8 +11,9 @@ from harness.datasets.layout import Layout, MissingTruth
 from harness.datasets.sequence import Sequence
 from harness.datasets.truth_fit import miss_the_frame
 from harness.descriptions import resolve
-from harness.errors import HarnessError, UsageError, unknown
+from harness.errors import HarnessError, SequenceFault, UsageError, unknown
 from harness.folders import subfolders
+from harness.geometry.mask_rows import BadMask
 from harness.media.channels import WithChannels
 from harness.media.frames import Frames
 from harness.names import name_key
@@ -66,9 +67,20 @@ class Dataset:
         sequence = self.layout.sequence(name)
         if sequence.size is None and (self.benchmark.rules.clip or sequence.has_masks):
             try:
-                return replace(sequence, size=self.layout.frames(name).size())
+                sequence = replace(sequence, size=self.layout.frames(name).size())
             except HarnessError as error:
                 raise HarnessError(f"Scoring {name} needs its frame size, but {error}") from error
+        return self.with_fitting_masks(sequence)
+
+    def with_fitting_masks(self, sequence: Sequence) -> Sequence:
+        """The same sequence, unless a mask of it was made for larger frames."""
+        for target in sequence.each_target:
+            try:
+                if sequence.size and target.truth.has_masks:
+                    target.truth.masks.check_fit(sequence.size)
+            except BadMask as error:
+                path = self.layout.target_file(sequence.name, target.target)
+                raise SequenceFault(f"{path}, line {error.row + 1}: {error}.") from None
         return sequence
 
     def load(self, name: str) -> tuple[Sequence, Frames]:
@@ -87,7 +99,7 @@ class Dataset:
                 f"Most boxes of {self.layout.truth_file(name)} lie outside the {size[0]} x {size[1]} frame. "
                 "Are they for frames of another size, or in another order than x,y,w,h?"
             )
-        return replace(sequence, size=size, fps=frames.fps or sequence.fps), frames
+        return self.with_fitting_masks(replace(sequence, size=size, fps=frames.fps or sequence.fps)), frames
 
     def with_channels(self, sequence: Sequence, frames: Frames, needs: Collection[str]) -> Frames:
         """For a tracker that `needs` more than pictures."""

@@ -45,6 +45,10 @@ class Layout(ABC):
         """The file that a message about the ground truth names."""
         return self.root / name
 
+    def target_file(self, name: str, target: str) -> Path:
+        """As `truth_file`, for one of several targets."""
+        return self.truth_file(name)
+
     def rules(self) -> Rules:
         """The benchmark's, unless the copy has a say."""
         return self.benchmark.rules

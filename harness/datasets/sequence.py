@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from harness.formats.mask_text import mask_lines, parse_masks
+from harness.geometry.mask_rows import BadMask
 from harness.geometry.number_rows import NumberRows
 from harness.geometry.regions import Regions
 from harness.geometry.shapes import ABSENT
@@ -147,7 +148,11 @@ def _restored(rows: list[Any]) -> Regions:
     if not (lines := [row for row in rows if type(row) is str]):
         return Regions(NumberRows.of(rows))
     is_mask = np.array([type(row) is str for row in rows])
-    return Regions.of(ABSENT if type(row) is str else row for row in rows).with_masks(parse_masks(lines), is_mask)
+    try:
+        masks = parse_masks(lines)
+    except BadMask as error:
+        raise ValueError(f"row {np.flatnonzero(is_mask)[error.row] + 1}: {error}") from None
+    return Regions.of(ABSENT if type(row) is str else row for row in rows).with_masks(masks, is_mask)
 
 
 def _same_arrays(one: dict[str, np.ndarray], other: dict[str, np.ndarray]) -> bool:

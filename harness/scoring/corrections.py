@@ -98,7 +98,8 @@ class CurrentAnnotations:
         if (copy.is_own_data or type(protocol).staged is not Protocol.staged) and size and not sequence.size:
             with suppress(HarnessError):
                 size = copy.layout.frames(name).size()
-        return protocol.staged(replace(sequence, size=sequence.size or size, fps=fps)).shortened(max_frames)
+        sequence = copy.with_fitting_masks(replace(sequence, size=sequence.size or size, fps=fps))
+        return protocol.staged(sequence).shortened(max_frames)
 
 
 def _shifted(read: Callable[[str], list[Trajectory]], shift: int) -> Callable[[str], list[Trajectory]]:

@@ -42,6 +42,9 @@ class VotLayout(FolderPerSequence):
         single = self.folder(name) / self._description(name).get("groundtruth", "groundtruth.txt")
         return next(iter(self._target_files(name).values()), single)
 
+    def target_file(self, name: str, target: str) -> Path:
+        return self._target_files(name).get(target) or self.truth_file(name)
+
     def sequence(self, name: str) -> Sequence:
         folder, description = self.folder(name), self._description(name)
         stated, width, height, fps = (

@@ -100,8 +100,12 @@ def as_region(answer: Any) -> Region:
     if isinstance(answer, Mask):
         return answer
     if len(sides := [side for side in getattr(answer, "shape", ()) if side != 1]) == 2 and min(sides) > 4:
-        pixels = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer).reshape(sides)
-        if pixels.dtype != bool and (pixels.max() not in (0, 1, 255) or not np.isin(pixels, (0, pixels.max())).all()):
+        if hasattr(answer, "detach"):  # NumPy has no bfloat16
+            answer = answer.detach().cpu().float() if answer.is_floating_point() else answer.cpu()
+        pixels = np.asarray(answer).reshape(sides)
+        if pixels.dtype != bool and (
+            pixels.max() not in (0, 1, 255) or ((pixels != 0) & (pixels != pixels.max())).any()
+        ):
             raise TypeError(
                 "A mask must be bool, or 0 and 1, or 0 and 255. Threshold scores first, as in `logits > 0`."
             )

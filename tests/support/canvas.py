@@ -5,7 +5,7 @@ import math
 from numpy import float32
 
 
-def _points(row, inset=0):
+def corners(row, inset=0):
     if len(row) > 4:
         return list(zip(row[::2], row[1::2], strict=True))
     x, y, w, h = row
@@ -16,7 +16,7 @@ def _edges(points):
     return [(*point, *points[index - 1]) for index, point in enumerate(points)]
 
 
-def _bounds(points):
+def bounds(points):
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)
 
@@ -25,7 +25,7 @@ def _ratio(a, b):
     return len(a & b) / len(a | b) if a | b else 0.0
 
 
-def _paint(points, width, height, year):
+def paint(points, width, height, year):
     pixels = set()
     for row in range(height):
         found = []
@@ -49,8 +49,8 @@ def _paint(points, width, height, year):
 
 
 def legacy(first, second, limit, year):
-    polygons = [[(float32(x), float32(y)) for x, y in _points(row)] for row in (first, second)]
-    boxes = [_bounds(points) for points in polygons]
+    polygons = [[(float32(x), float32(y)) for x, y in corners(row)] for row in (first, second)]
+    boxes = [bounds(points) for points in polygons]
     if year == 2016:
         boxes = [(math.floor(a), math.floor(b), math.ceil(c), math.ceil(d)) for a, b, c, d in boxes]
     if limit:
@@ -65,12 +65,12 @@ def legacy(first, second, limit, year):
     moved = [[(x - left, y - top) for x, y in points] for points in polygons]
     if year == 2016:
         moved = [[[math.copysign(int(abs(float(v)) + 0.5), v) for v in point] for point in points] for points in moved]
-    return _ratio(*(_paint(points, width, height, year) for points in moved))
+    return _ratio(*(paint(points, width, height, year) for points in moved))
 
 
 def modern(first, second, size):
     rows = [[float(round(float(float32(number)))) for number in row] for row in (first, second)]
-    boxes = [(r[0], r[1], r[0] + r[2] - 1, r[1] + r[3] - 1) if len(r) == 4 else _bounds(_points(r)) for r in rows]
+    boxes = [(r[0], r[1], r[0] + r[2] - 1, r[1] + r[3] - 1) if len(r) == 4 else bounds(corners(r)) for r in rows]
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     left, top, right, bottom = int(min(lefts)), int(min(tops)), int(max(rights)), int(max(bottoms))
     if left >= right or top >= bottom:
@@ -85,5 +85,5 @@ def modern(first, second, size):
                 {(x, y) for x in range(width) if a <= x + left <= c for y in range(height) if b <= y + top <= d}
             )
         else:
-            masks.append(_paint([(x - left, y - top) for x, y in _points(row)], width, height, 2020))
+            masks.append(paint([(x - left, y - top) for x, y in corners(row)], width, height, 2020))
     return _ratio(*masks)

@@ -12,7 +12,7 @@ from harness.geometry.mask import Mask
 from harness.geometry.mask_rows import MASKS_AT_ONCE, counting_from
 from harness.geometry.number_rows import NumberRows
 from harness.geometry.pixel_sets import FrameSpans, Target
-from harness.geometry.regions import Regions
+from harness.geometry.regions import Code, Regions
 from harness.geometry.vot import scanlines
 from harness.geometry.vot.pixels import LARGEST_CANVAS
 
@@ -99,6 +99,10 @@ def with_masks(
 ) -> np.ndarray:
     second = truth[frames]
     origin, end, is_sliver = _join(_extent(first, slivers_agree), _extent(second, slivers_agree), size)
+    if slivers_agree and ignored and (is_erased := ignored.masks.is_erased).any():
+        ignored = Regions.joined([ignored, Regions.of([Code.SKIPPED])])[
+            np.where(is_erased, -1, np.arange(len(ignored)))
+        ]
     overlaps = of_pixels(first, truth, frames, size, ignored) * (origin < end).all(axis=0)
     if not slivers_agree:
         return overlaps

@@ -276,6 +276,6 @@ def _scrambled(numbers: np.ndarray) -> np.ndarray:
     return numbers
 
 
-def _refuse(is_wrong: np.ndarray, cause: str) -> None:
+def _refuse(is_wrong: np.ndarray | np.bool_, cause: str) -> None:
     if is_wrong.any():
         raise BadMask(int(is_wrong.argmax()), cause)

@@ -34,7 +34,9 @@ def _exact_with_masks(
     second = truth[frames]
     has_mask = first.is_mask | second.is_mask | (ignored is not None)
     of_outlines = exact_overlap(first.outlines, second.outlines, None)
-    return np.where(has_mask, since_2020.of_pixels(first, truth, frames, size, ignored), of_outlines)
+    return np.where(
+        has_mask, since_2020.of_pixels(first, truth, frames, size, ignored, np.zeros(len(first))), of_outlines
+    )
 
 
 def _since_2020(summary: str, is_empty: Callable[[Regions], np.ndarray], slivers_agree: bool) -> OverlapRule:

@@ -241,7 +241,8 @@ def test_a_corrected_mask_is_scored_and_a_corrected_first_mask_is_run_again(tmp_
         harness.report(json=True)
     assert failure.value.rows[0]["sequences"] == 1
     run(spec, "vots")
-    assert (len(calls()), metrics()["quality"]) == (2, 3 / 4)
+    assert "0 Mask" in calls()
+    assert (harness.report(json=True)[0]["sequences"], metrics()["quality"]) == (2, 3 / 4)
 
 
 def test_a_new_target_outdates_its_sequence(tmp_path, data, run):

@@ -114,7 +114,7 @@ def test_an_absurd_size_is_refused_before_memory_is_taken(tmp_path, side):
     path = write_text(tmp_path / "a.txt", [M, *["m0,0,{},{},0,60000".format(*side)] * 200])
     tracemalloc.start()
     try:
-        with pytest.raises(HarnessError, match="line 2: .* over the limit"):
+        with pytest.raises(HarnessError, match=r"line 2: .* over the limit"):
             read_regions(path)
         assert tracemalloc.get_traced_memory()[1] < 20e6
     finally:

@@ -50,11 +50,16 @@ def test_ignored_pixels_count_for_nothing(read, ignored, expected):
 @pytest.mark.parametrize("rule", ["vot2020", "vot2023"])
 @pytest.mark.parametrize("is_text", [True, False])
 @pytest.mark.parametrize("ignores", [True, False])
-def test_overlap_equals_a_painted_canvas(read, tmp_path, monkeypatch, rule, is_text, ignores):
+@pytest.mark.parametrize("polygons", [True, False])
+def test_overlap_equals_a_painted_canvas(read, tmp_path, monkeypatch, rule, is_text, ignores, polygons):
     for module in (mask_rows, since_2020):
         monkeypatch.setattr(module, "MASKS_AT_ONCE", 64)
     random = np.random.default_rng([is_text, ignores, int(rule[3:])])
     answers, truth, ignored = ([random_row(random) for _ in range(400)] for _ in range(3))
+    if not polygons:  # the truth's pixels are then found once for all the runs
+        truth, ignored = (
+            [0 if isinstance(row, list) and len(row) > 4 else row for row in rows] for rows in (truth, ignored)
+        )
     ignored = ignored if ignores else [0] * len(truth)
     regions, hidden = read(*truth), read(*ignored) if ignores else None
     first = read(*answers) if is_text else read_binary(write_binary(tmp_path / "rows.bin", answers))

@@ -73,18 +73,31 @@ def _edges(regions: Regions, corners: np.ndarray) -> np.ndarray:
     return edges
 
 
-def of_pixels(first: Regions, truth: Regions, frames: np.ndarray, size: Size, ignored: Regions | None) -> np.ndarray:
-    """Plain intersection over union of any regions' pixels, with no rule for thin or empty ones."""
+def of_pixels(
+    first: Regions, truth: Regions, frames: np.ndarray, size: Size, ignored: Regions | None, origins: np.ndarray
+) -> np.ndarray:
+    """Plain intersection over union of any regions' pixels, with no rule for thin or empty ones.
+
+    `origins` is as in `spans_of`.
+    """
+
+    def target_of(own: slice | np.ndarray, origins: np.ndarray | None = None) -> Target:
+        return Target(
+            spans_of(truth[own], size, origins), size, spans_of(ignored[own], size, origins) if ignored else None
+        )
+
     blocks, overlaps = frames // MASKS_AT_ONCE, np.zeros(len(first))
-    # A run through a part of its sequence is one of many, which all meet the same truth.
-    targets = _targets_of(truth, size, ignored) if len(first) < len(truth) else None
+    depends_on_origin = truth.has_polygons or (ignored and ignored.has_polygons)
     for block in np.flatnonzero(np.bincount(blocks)).tolist():
-        rows, own = np.flatnonzero(blocks == block), slice(block * MASKS_AT_ONCE, (block + 1) * MASKS_AT_ONCE)
-        if not (target := (targets or {}).get(block)):
-            target = Target(spans_of(truth[own], size), size, spans_of(ignored[own], size) if ignored else None)
-        if targets is not None:
-            targets[block] = target
-        overlaps[rows] = target.overlap(spans_of(first[rows], size), frames[rows] - own.start)
+        rows, start = np.flatnonzero(blocks == block), block * MASKS_AT_ONCE
+        if depends_on_origin:
+            target, places = target_of(frames[rows], origins[rows]), np.arange(len(rows))
+        else:
+            # A run through a part of its sequence is one of many, which all meet the same truth.
+            known = _targets_of(truth, size, ignored) if len(first) < len(truth) else {}
+            target = known[block] = known.get(block) or target_of(slice(start, start + MASKS_AT_ONCE))
+            places = frames[rows] - start
+        overlaps[rows] = target.overlap(spans_of(first[rows], size, origins[rows]), places)
     return overlaps
 
 
@@ -103,7 +116,7 @@ def with_masks(
         ignored = Regions.joined([ignored, Regions.of([Code.SKIPPED])])[
             np.where(is_erased, -1, np.arange(len(ignored)))
         ]
-    overlaps = of_pixels(first, truth, frames, size, ignored) * (origin < end).all(axis=0)
+    overlaps = of_pixels(first, truth, frames, size, ignored, origin[0]) * (origin < end).all(axis=0)
     if not slivers_agree:
         return overlaps
     return np.where(is_sliver, 1.0, overlaps * ~(first.masks.is_erased | second.masks.is_erased))
@@ -115,7 +128,8 @@ def _extent(regions: Regions, crops: bool) -> Extent:
     return low * is_kept, np.where(regions.is_mask, np.maximum(low, high), high) * is_kept
 
 
-def spans_of(regions: Regions, size: Size) -> FrameSpans:
+def spans_of(regions: Regions, size: Size, origins: np.ndarray | None = None) -> FrameSpans:
+    """A polygon is drawn on a canvas that starts at its x in `origins`, which can decide a row's last pixel."""
     parts = [FrameSpans(np.arange(len(regions)).repeat(regions.masks.counts), *regions.masks.spans)]
     if len(drawn := np.flatnonzero(regions.is_finite & ~regions.is_mask)):
         outlines = regions.outlines[drawn]
@@ -128,6 +142,7 @@ def spans_of(regions: Regions, size: Size) -> FrameSpans:
         parts.append(FrameSpans(drawn[row], y, low[0, row], high[0, row]).only(is_box))
         if not is_box.all():
             row, y = row[~is_box], y[~is_box]
+            low[0] = low[0] if origins is None else origins[drawn].clip(0, size[0])
             edges = _edges(outlines, corners - low[:, None]).take(row, axis=2)
             sides = scanlines.fill_2020(edges, y - low[1, row], (high - low)[0, row])
             left, right = ((side + low[0, row]).T.astype(np.int64) for side in sides)

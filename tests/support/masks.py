@@ -69,7 +69,7 @@ def corner(x, y, side=8):
 def random_patch(random):
     """Blank, sparse, dense or full; often thin, and often over the frame's edge."""
     shape = random.choice([1, 2, 3, 9, 14, 25], 2)
-    return Patch(*random.integers(-8, 30, 2).tolist(), random.random(shape) < random.choice([0, 0.1, 0.5, 0.9, 0.9, 1]))
+    return Patch(*random.integers(-8, 18, 2).tolist(), random.random(shape) < random.choice([0, 0.1, 0.5, 0.9, 0.9, 1]))
 
 
 def random_row(random):

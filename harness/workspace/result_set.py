@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from harness import files
 from harness.datasets.benchmark import Rules
 from harness.digests import file_digest, text_digest
 from harness.errors import HarnessError
+from harness.trackers.inputs.reads import Reads, is_hint, merge
 from harness.workspace.evidence import Probe, RunEvidence, read_stored
 from harness.workspace.manifest import Manifest
 
@@ -72,8 +73,8 @@ class ResultSet:
 
     @property
     def shared_annotations(self) -> Path:
-        """Beside the set itself, if this is a link to it."""
-        return self.folder.resolve().parent / "annotations"
+        """Hidden, so that a dataset's folder lists only sets. Beside the set itself, if this is a link to it."""
+        return self.folder.resolve().parent / ".annotations"
 
     def _annotation_reference(self, sequence: str) -> Path:
         return self.folder / "annotations" / f"{sequence}.ref"
@@ -90,6 +91,21 @@ class ResultSet:
 
     def probe(self) -> Probe | None:
         return read_stored(self.folder / PROBE, Probe)
+
+    def all_evidence(self) -> list[RunEvidence]:
+        """The probe's, and each sequence's."""
+        probe = self.probe()
+        return list(filter(None, [probe.evidence, *map(self.evidence, self.finished())])) if probe else []
+
+    def all_reads(self) -> Reads:
+        """Raises if the sequences are of two trackers, as after copying unlike shards together."""
+        known = dict(self.manifest.inputs)
+        for number, evidence in enumerate(self.all_evidence()):
+            if (mixed := [key for key in merge(known, evidence.reads) if not is_hint(key)]) and number:
+                raise HarnessError(
+                    f"{self.address} mixes two trackers: on {evidence.sequence} it read another {mixed[0]}. Run again."
+                )
+        return known
 
     def save_probe(self, probe: Probe) -> None:
         files.write_text(self.folder / PROBE, probe.to_json())
@@ -110,7 +126,11 @@ class ResultSet:
         return self._runs_folder(sequence).is_dir()
 
     def stored_annotations(self, sequence: str) -> str:
-        return self.annotation_file(sequence).read_text(encoding="utf-8", errors="replace")
+        try:
+            return self.annotation_file(sequence).read_text(encoding="utf-8", errors="replace")
+        except FileNotFoundError as error:
+            hint = f"If the set was copied here, copy its dataset's {self.shared_annotations.name} too"
+            raise HarnessError(f"{error.filename} is missing. {hint}.") from None
 
     def agrees_with(self, sequence: Finished) -> bool:
         """False if this sequence was run here against other annotations."""
@@ -129,7 +149,7 @@ class ResultSet:
     def add(self, sequence: Sequence, runs: list[Trajectory], evidence: RunEvidence | None = None) -> None:
         self.add_all([Finished(sequence.name, sequence.to_json(), runs, evidence)])
 
-    def add_all(self, finished: list[Finished]) -> None:
+    def add_all(self, finished: Iterable[Finished]) -> None:
         """Store each sequence's runs. All are on the disk before a rename makes each appear, so none is ever partial.
 
         If another process stored a sequence first, its runs stay.
@@ -137,13 +157,14 @@ class ResultSet:
         from harness.workspace.run_files import write_runs
 
         with self._locked(), files.scratch_path(self.folder) as scratch:
-            for item in finished:
-                if not self.agrees_with(item):
-                    raise HarnessError(f"Another run stored {item.name} with other annotations. Run again.")
             moves: dict[Path, Path] = {}
             written: list[Path] = []
             scratch.mkdir()
-            for number, item in enumerate(item for item in finished if not self.has(item.name)):
+            for number, item in enumerate(finished):
+                if not self.agrees_with(item):
+                    raise HarnessError(f"Another run stored {item.name} with other annotations. Run again.")
+                if self.has(item.name):
+                    continue
                 (folder := scratch / str(number)).mkdir()
                 digest = text_digest(item.annotations)
                 shared = self.shared_annotations / f"{digest}.json"

@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 from support.manual import blocks
+from support.masks import block, write_sequence
 
 from harness import registry
 from harness.cli.main import main
@@ -61,6 +62,22 @@ def test_the_example_trackers_run_and_keep_the_contract(plugin_examples, workspa
     assert rows["many.py:Many"]["failures"] == rows["still.py:Still"]["failures"] > 0
     assert rows["rotated.py:Rotated"]["accuracy"] > 0
     assert list(workspace.rglob("pillar_001_brightness.value"))
+
+
+def test_the_examples_with_masks_and_depth(plugin_examples, tmp_path):
+    folder = write_sequence(tmp_path / "data" / "a", [block(2, 2, 10, 10)] * 3, frames=True, channels=["depth"])
+    for frame, side in enumerate([10, 10, 5], 1):
+        pixels = np.ones((30, 40), np.uint8)
+        pixels[2:12, 2 : 2 + side] = 0
+        Image.fromarray(pixels * 255).save(folder / "color" / f"{frame:08d}.png")
+        Image.fromarray(pixels + np.uint16(999)).save(folder / "depth" / f"{frame:08d}.png")
+    trackers = "--tracker same_colour.py:SameColour --tracker together.py:Together --tracker nearest.py:Nearest"
+    harness_command("run", *trackers.split(), "--dataset", "vot-folder", "--data", "data", "--protocol", "ope")
+    rows = {row["tracker"].partition(":")[2]: row["metrics"] for row in json.loads(harness_command("report", "--json"))}
+    overlaps = {name: row["mean_overlap"] for name, row in rows.items()}
+    assert overlaps == pytest.approx({"SameColour": 1.5 / 3, "Nearest": 1.5 / 3, "Together": 2 / 3})
+    # The areas are 0 for the code that starts a run, 100 and 50.
+    assert rows["Nearest"]["jitter"] == pytest.approx(np.sqrt((2**2 + 1**2) / 2))
 
 
 def test_a_third_party_dataset_protocol_and_metric_reach_the_report(plugin_examples, tmp_path, workspace):

@@ -7,7 +7,6 @@ import argparse
 import itertools
 import json
 import math
-import os
 import struct
 import subprocess
 import sys
@@ -25,6 +24,12 @@ from harness.workspace.store import Workspace
 VOTS_SEQUENCES, VOTS_FRAMES = 144, 300_000
 _BINARY_HEADER = struct.Struct("<hI")
 _ALL_FRAMES = {"burnin": 0, "ignore_unknown": False}
+# A child's peak starts from its parent's, so the parent must be small.
+_PRINT_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 EXPERIMENTS: dict[str, dict[str, Any]] = {
     "multistart": {
@@ -70,7 +75,7 @@ class Case(NamedTuple):
 
 
 TIMED = [
-    Case("Multi-start, masks as text", "multistart", "masks-derived", "masks-text", 7, 42),
+    Case("Multi-start, masks as text", "multistart", "masks-derived", "masks-text", 7, 84),
     Case("VOTS, masks as .bin", "vots", "vots-derived", "perturbed-a", 7, 7, 1000),
     Case("Long-term, boxes", "longterm", "votlt2018", "SPLT", 21, 84),
 ]
@@ -158,12 +163,11 @@ def _compile_toolkit(case: Case, data: Path, peers: str) -> None:
 
 
 def peak_megabytes(command: list[str], sequences: int) -> float:
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        output, (_, status, usage) = process.stdout.read(), os.wait4(process.pid, 0)
-    if status or json.loads(output)[0]["sequences"] != sequences:
-        sys.exit(f"Failed: {command}")
-    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    done = subprocess.run([sys.executable, "-c", _PRINT_PEAK, *command], stdout=subprocess.PIPE, text=True, check=True)
+    rows, _, peak = done.stdout.strip().rpartition("\n")
+    if json.loads(rows)[0]["sequences"] != sequences:
+        sys.exit(f"Not all the sequences were scored: {command}")
+    return int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def measure_memory(data: Path) -> None:

@@ -58,13 +58,13 @@ def _first_gap(run: Trajectory, sequence: Sequence) -> np.ndarray | None:
     """The first row less the truth, if both are boxes."""
     if len(run.regions) != len(sequence):  # it starts on another frame
         return None
-    first, truth = run.regions[:1], sequence.truth[:1]
+    first, truth = run.regions, sequence.truth
     are_boxes = first.is_box[0] and truth.is_box[0] and first.is_valid[0] and truth.is_valid[0]
     return first.boxes[0] - truth.boxes[0] if are_boxes else None
 
 
 def _is_about(gaps: np.ndarray, pixels: int) -> bool:
-    return bool((np.abs(gaps - pixels) < _ROUNDING).all())
+    return all(abs(gap - pixels) < _ROUNDING for gap in gaps.tolist())
 
 
 def _grown(regions: Regions) -> Regions:

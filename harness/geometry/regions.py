@@ -63,7 +63,11 @@ class Regions:
 
     def with_first(self, first: "Regions") -> "Regions":
         """A copy whose first row is the first row of `first`."""
-        return Regions.joined([first[:1], self[1:]])
+        if self._masks or first._masks or first._numbers.shape[1] != self._numbers.shape[1]:
+            return Regions.joined([first[:1], self[1:]])
+        numbers, counts = self._numbers.copy(order="F"), self._counts.copy()
+        numbers[0], counts[0] = first._numbers[0], first._counts[0]
+        return Regions(NumberRows(numbers, counts))
 
     def without_pixels(self) -> "Regions":
         """Of each mask, only what takes no room: its box, and whether it is empty."""

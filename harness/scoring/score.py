@@ -40,7 +40,8 @@ class Spread(NamedTuple):
 
 def _is_annotated_later(sequence: Sequence) -> bool:
     """After its first frame. An empty mask and the code 1 say that the target is absent, which is truth too."""
-    return bool((sequence.has_truth | sequence.truth.is_mask | sequence.truth.has_code(Code.INITIALISED))[1:].any())
+    truth = sequence.truth
+    return bool(sequence.has_truth[1:].any() or (truth.is_mask | truth.has_code(Code.INITIALISED))[1:].any())
 
 
 class Score:

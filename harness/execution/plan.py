@@ -71,11 +71,12 @@ class Plan:
         """Sequences that lack what it needs are among the problems."""
         if not needs:
             return self
-        plan = replace(self, needs=needs, lengths={}, problems=dict(self.problems), _digests={})
+        plan = replace(self, needs=needs, lengths={}, problems={}, _digests={})
         try:
             plan.check(self.lengths)
         except HarnessError as error:
             raise UsageError(f"{label} needs {' and '.join(sorted(needs))}, but {error}") from None
+        plan.problems |= self.problems
         return plan
 
     def share(self, shard: int, shards: int) -> list[str]:

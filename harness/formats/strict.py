@@ -16,6 +16,7 @@ MAX_LINE_LENGTH = 200_000
 MAX_CELLS = 50_000_000
 """Rows times the numbers in the longest row."""
 
+_REMEDY = "Delete the folder, and run again."
 _NUMBER_BYTES = b"0123456789.-+eENnAaif"
 _BLANKS_TO_COMMAS = bytes.maketrans(b" \t", b",,")
 _WHOLE_POLYGON = re.compile(r"^(?:-?\d+,){4,}-?\d+$", re.MULTILINE)
@@ -41,7 +42,10 @@ def _format_rows(rows: NumberRows) -> str:
 
 
 def parse_regions(text: str, path: Path) -> Regions:
-    text, put_masks_back = split_masks(text, path)
+    try:
+        text, put_masks_back = split_masks(text, path)
+    except SequenceFault as fault:
+        raise SequenceFault(f"{fault} {_REMEDY}") from None
     rows = _rows(text, path)
     counts = rows.counts
     is_code = (counts == 1) & np.isin(rows.numbers[:, 0], list(Code)) if (counts != 4).any() else False
@@ -66,7 +70,7 @@ def _rows(text: str, path: Path) -> NumberRows:
 
 
 def _damaged(path: Path, row: int) -> HarnessError:
-    return SequenceFault(f"{path}, line {row + 1}: the harness did not write this. Delete the folder, and run again.")
+    return SequenceFault(f"{path}, line {row + 1}: the harness did not write this. {_REMEDY}")
 
 
 def check_cells(path: Path, count: int) -> None:

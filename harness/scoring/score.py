@@ -84,6 +84,8 @@ class Score:
                 self.problems[f"{entry.tracker} is not scored on {name}: {fault}"] = None
         # A file of boxes that is refused may be another protocol's, which casts doubt on the rest.
         are_apart = entry.protocol.family in ("longterm", "vots") or any(item.has_masks for item, _ in loaded)
+        if not loaded and len(faults) > 1 and all(isinstance(error, SequenceFault) for error in faults.values()):
+            raise SequenceFault("\n".join(map(str, faults.values())))
         for error in faults.values():
             if not (loaded and (are_apart or isinstance(error, SequenceFault))):
                 raise error

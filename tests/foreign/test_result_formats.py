@@ -258,7 +258,8 @@ def test_binary_and_text_runs_are_read_with_their_times_and_values(root):
         (BINARY[:-1], "cut short after 2 frames"),
         (BINARY + b"\0", "goes on after its 3 frames"),
         (bytes.fromhex("0100 ffffffff 00 01000000"), "cut short after 1 frames"),
-        (bytes.fromhex("0100 01000000 03"), "frame 1: a mask"),
+        (bytes.fromhex("0100 01000000 03"), "cut short after 0 frames"),
+        (bytes.fromhex("0100 01000000 04"), "frame 1: the record is neither"),
         (b"\x80\x04a pickle", "not a VOT trajectory"),
     ],
 )

@@ -93,7 +93,11 @@ def test_in_the_truth_after_a_run(root, fault):
 
 @each_fault
 def test_in_stored_results(root, fault):
-    assert_only_good_is_scored(damage(run(root).folder / "baseline/bad/bad_2_001.txt", fault))
+    path = run(root).folder / "baseline/bad/bad_2_001.txt"
+    assert_only_good_is_scored(damage(path, fault))
+    shutil.rmtree(path.parent)
+    run(root)
+    assert harness.report(json=True)[0]["sequences"] == 2
 
 
 def test_in_stored_annotations(root):
@@ -155,3 +159,16 @@ def test_a_missing_channel(root, caplog, missing, message):
     path.unlink() if missing else shutil.rmtree(path)
     assert_only_good_is_run(message, caplog, root, needs={"depth"})
     assert run(root).finished() == ["bad", "good"], "a tracker that does not need it loses nothing"
+
+
+def test_a_lacking_channel_is_the_reason_given_whatever_else_is_damaged(root):
+    damage(root / "sequences/bad/groundtruth_2.txt", "m4,4,8,8,0,65")
+    with pytest.raises(HarnessError, match="needs infrared, but good has no infrared"):
+        run(root, needs={"infrared"})
+
+
+def test_where_every_sequence_is_damaged_each_is_named(root):
+    messages = [damage(path, "m4,4,8,8,0,65") for path in sorted(root.glob("results/t/baseline/*/*[2d]_001.txt"))]
+    with pytest.raises(HarnessError, match=".*\n".join(map(re.escape, messages))):
+        report(root, "vots")
+    assert len(messages) == 2

@@ -4,6 +4,7 @@ import secrets
 import shlex
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -29,8 +30,9 @@ def serve(tracker: str, device: str) -> None:
 
     # The toolkit starts a process for each repetition, so one seed would make them all the same run.
     seed = secrets.randbits(32)
-    with server.connection() as (requests, replies), opened(TrackerSpec.parse(tracker), device, seed) as ready:
-        server.serve(ready, tracker, requests, replies)
+    with server.connection() as (requests, replies), ExitStack() as trackers:
+        spec = TrackerSpec.parse(tracker)
+        server.serve(lambda: trackers.enter_context(opened(spec, device, seed)), tracker, requests, replies)
 
 
 @command.command()

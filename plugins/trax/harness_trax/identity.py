@@ -1,46 +1,58 @@
-"""A hash of all that decides an outside tracker's boxes: its settings and its files."""
+"""What a section of trackers.ini adds to the harness's own evidence that a tracker is the same.
 
-import hashlib
+The harness cannot see what another process reads, so the section's keys must say where the tracker's files are.
+"""
+
 import os
 import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from harness.digests import file_digest
+from harness.digests import file_digest, text_digest
+from harness.trackers.inputs.watch import _DATA_SUFFIXES, _PROGRAM_SUFFIXES
 from harness_trax import launch
 from harness_trax.ini import Section
 
-_TRACKER_FILE = re.compile(
-    r".*\.(py|pyd|m|p|mex\w*|sh|lua|jar|so[.\d]*|dll|dylib|exe"
-    r"|ya?ml|json|toml|cfg|conf|xml|prototxt|pth?|pth\.tar|ckpt|mat|npy|npz|pkl|h5|pb|onnx|safetensors|caffemodel|model)"
-)
+_READ_UNSEEN = re.compile(r".*\.(pyd|p|mex\w*|lua|so[.\d]+|dll|dylib|exe|ya?ml|json|toml|cfg|conf|xml|model)")
+"""Code and settings that the harness needs no suffix for in its own trackers, since it sees them being opened."""
 _OUTPUTS = {"__pycache__", "analysis", "cache", "datasets", "logs", "reports", "results", "sequences", "workspace"}
-_COSMETIC = ("label", "tags", "timeout", "meta_", "arg_", "env_")
+_NOT_OF_THE_LAUNCH = ("label", "tags", "timeout", "meta_", "arg_", "env_")
 _LOCATE = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)"
 
 
-def digest(section: Section) -> str:
-    settings = {key: value for key, value in section.settings.items() if not key.startswith(_COSMETIC)}
-    hashed = hashlib.sha256(repr([sorted(settings.items()), sorted(launch.own_variables(section).items())]).encode())
-    for path in sorted({path.resolve() for path in _files(section)}):
-        hashed.update(os.fsencode(path.name + file_digest(path)))
-    return hashed.hexdigest()
+def fingerprint(section: Section) -> dict[str, str]:
+    """The `arg_` keys are parameters, which the harness compares itself."""
+    settings = {key: value for key, value in section.settings.items() if not key.startswith(_NOT_OF_THE_LAUNCH)}
+    files = sorted({path.resolve() for path in _files(section)})
+    return {
+        "its section": text_digest(repr([sorted(settings.items()), sorted(launch.own_variables(section).items())])),
+        "its files": text_digest(repr([(path.name, file_digest(path)) for path in files])),
+    }
 
 
 def _files(section: Section) -> Iterator[Path]:
-    program, *arguments = launch.command_line(section)
-    # A file that is named in a setting may as well be one that the tracker writes.
-    settings = [*section.with_prefix("arg_").values(), *launch.own_variables(section).values()]
-    values = [*(word for word in arguments if not word.endswith(".log")), *filter(_TRACKER_FILE.fullmatch, settings)]
-    texts = [shutil.which(program) or program, *(value.rpartition("=")[2] for value in values), *_module(section)]
-    named = [Path(text) for text in texts if os.path.isabs(text) and os.path.isfile(text)]  # noqa: PTH113, PTH117
-    yield from named
-    scripts = [path.parent for path in named if path.suffix in (".py", ".m", ".sh")]
+    program, *words = launch.command_line(section)
+    # The harness watches a command's files too, but passes over installed, system and hidden folders.
+    named = _existing([shutil.which(program) or program, *_module(section), *words])
+    yield from (path for path in named if path.suffix != ".log")
+    in_keys = _existing([*launch.own_variables(section).values(), *section.with_prefix("arg_").values()])
+    yield from filter(_is_tracker_file, in_keys)  # any other may be one that the tracker writes
+    scripts = [path.parent for path in named + in_keys if path.suffix in (".py", ".m", ".sh")]
     for folder in [*section.folders("paths"), *section.folders("linkpaths"), *scripts]:
         yield from _tracker_files(folder)
+
+
+def _existing(texts: Iterable[str]) -> list[Path]:
+    """A relative path leads nowhere from the tracker's scratch folder."""
+    paths = (text.rpartition("=")[2] for text in texts)
+    return [Path(path) for path in paths if os.path.isabs(path) and os.path.isfile(path)]  # noqa: PTH113, PTH117
+
+
+def _is_tracker_file(path: Path) -> bool:
+    return path.name.endswith(_PROGRAM_SUFFIXES + _DATA_SUFFIXES) or bool(_READ_UNSEEN.fullmatch(path.name))
 
 
 def _module(section: Section) -> list[str]:
@@ -58,6 +70,11 @@ def _tracker_files(root: Path) -> Iterator[Path]:
     """Code, settings and weights, but not what runs write there or a whole Python environment."""
     for folder, subfolders, names in os.walk(root):
         is_environment = "pyvenv.cfg" in names or "conda-meta" in subfolders
-        subfolders[:] = [name for name in subfolders if not (is_environment or name in _OUTPUTS or name[0] == ".")]
-        paths = (Path(folder, name) for name in names if _TRACKER_FILE.fullmatch(name) and name != "settings.json")
-        yield from filter(Path.is_file, paths)
+        subfolders[:] = [name for name in subfolders if not (is_environment or _is_passed_over(Path(folder, name)))]
+        paths = (Path(folder, name) for name in names if name != "settings.json")
+        yield from (path for path in paths if _is_tracker_file(path) and path.is_file())
+
+
+def _is_passed_over(folder: Path) -> bool:
+    """A tracker's own package may be called `datasets` too."""
+    return folder.name[0] == "." or (folder.name in _OUTPUTS and not os.path.isfile(folder / "__init__.py"))  # noqa: PTH113

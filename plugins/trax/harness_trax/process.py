@@ -20,11 +20,14 @@ import psutil
 import harness
 from harness_trax import launch
 from harness_trax.ini import Section
-from harness_trax.wire import Message
+from harness_trax.wire import PREFIX, Message
 
 DEFAULT_TIMEOUT = 30
 LONGEST_LINE = 16 << 20
 SECONDS_TO_QUIT = 3
+
+Received = queue.SimpleQueue[Message | str]
+"""Messages, and then why there are no more."""
 
 
 class TrackerProcess:
@@ -32,7 +35,7 @@ class TrackerProcess:
 
     def __init__(self, section: Section) -> None:
         self._section, self._timeout = section, _timeout(section)
-        self._received: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        self._received: Received = queue.SimpleQueue()
         self._to_send: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._output: deque[str] = deque(maxlen=3)
         command, variables = launch.command_line(section), launch.environment(section)
@@ -60,17 +63,24 @@ class TrackerProcess:
                     _in_thread(_write, connection.makefile("wb"), self._to_send)
             else:
                 _in_thread(_write, child.stdin, self._to_send)
-        self.hello = self.ask([], "hello")
+        self.hello = self._reply("hello")
 
-    def ask(self, messages: list[Message], expected: str = "state") -> Message:
+    def ask(self, messages: list[Message], targets: int) -> list[Message]:
+        """Return the state of each target."""
+        if not self._received.empty():  # states carry no id, so a spare one would shift all that follow
+            self._reply("state")
+            raise self._failure("the tracker sent more states than it has targets")
         for message in messages:
             self._to_send.put(message)
+        return [self._reply("state", f" for target {n + 1} of {targets}" * (targets > 1)) for n in range(targets)]
+
+    def _reply(self, expected: str, subject: str = "") -> Message:
         try:
             reply = self._received.get(timeout=self._timeout)
         except queue.Empty:
-            raise self._failure(f"no reply in {self._timeout:g} s, which is its `timeout`") from None
-        if reply is None:
-            raise self._failure("the tracker ended")
+            raise self._failure(f"no reply{subject} in {self._timeout:g} s, which is its `timeout`") from None
+        if isinstance(reply, str):
+            raise self._failure(reply)
         if reply.kind != expected:
             raise self._failure(f"the tracker said {reply.kind} {reply.properties.get('trax.reason', '')}".strip())
         return reply
@@ -107,15 +117,17 @@ def _in_thread(*call: Any) -> threading.Thread:
     return thread
 
 
-def _read(stream: io.BufferedReader, received: "queue.SimpleQueue[Message | None] | None", output: deque[str]) -> None:
+def _read(stream: io.BufferedReader, received: Received | None, output: deque[str]) -> None:
     with contextlib.suppress(OSError), stream:
         while line := stream.readline(LONGEST_LINE):
-            if received and (message := Message.parse(line)):
+            if received and len(line) == LONGEST_LINE and PREFIX.encode() in line:
+                received.put(f"the tracker sent a message that is over the limit of {LONGEST_LINE >> 20} MiB")
+            elif received and (message := Message.parse(line)):
                 received.put(message)
             elif line.strip():
                 output.append(line[-300:].decode(errors="replace").strip())
     if received:
-        received.put(None)
+        received.put("the tracker ended")
 
 
 def _write(stream: IO[bytes], to_send: "queue.SimpleQueue[Message]") -> None:

@@ -4,14 +4,12 @@ import contextlib
 import os
 import socket
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import IO, Any
 
 import harness
 from harness.geometry.shapes import Region
-from harness.media.images import read_image
-from harness.trackers.calls import ONLY_TARGET, Calls, Shown
-from harness_trax import wire
+from harness_trax import images, regions
+from harness_trax.targets import Targets
 from harness_trax.wire import Message
 
 
@@ -28,40 +26,67 @@ def connection() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
             yield requests, replies
 
 
-def serve(tracker: Any, name: str, requests: Iterable[bytes], replies: IO[bytes]) -> None:
+def serve(load: Callable[[], Any], name: str, requests: Iterable[bytes], replies: IO[bytes]) -> None:
+    """Each call of `load` gives another of the tracker."""
+
     def send(message: Message) -> None:
         # The toolkit reads both outputs from one pipe, and sees a message only at the start of a line.
         replies.write(b"\n" + bytes(message))
         replies.flush()
 
-    formats = {"trax.region": "rectangle;polygon;", "trax.image": "path;", "trax.channels": "color;"}
-    send(Message("hello", [], {"trax.version": "4", "trax.name": name} | formats))
+    tracker = load()
+    hello = _hello(tracker, name)
+    send(hello)
     try:
-        _answer(tracker, filter(None, map(Message.parse, requests)), send)
+        for state in _states(Targets(tracker, load), hello, filter(None, map(Message.parse, requests))):
+            send(state)
     except Exception as error:
         send(Message("quit", [], {"trax.reason": f"{type(error).__name__}: {error}"}))
         raise
 
 
-def _answer(tracker: Any, messages: Iterable[Message], send: Callable[[Message], None]) -> None:
-    target: Region | None = None
-    calls, is_tracking = Calls(tracker), False
+def _hello(tracker: Any, name: str) -> Message:
+    # The TraX library converts a type that is not listed. It misplaces the mask that it makes of a polygon, and its
+    # polygon of a mask or a box is a pixel short, so those are taken as they are and converted here, as in a run.
+    takes_masks = getattr(tracker, "first_region", None) == "mask"
+    declared = {
+        "trax.version": "4",
+        "trax.name": name,
+        "trax.region": "mask;polygon;" if takes_masks else "rectangle;polygon;mask;",
+        "trax.image": "path;",
+        "trax.channels": "".join(f"{channel};" for channel in images.channels_for(getattr(tracker, "needs", ()))),
+    }
+    return Message("hello", [], declared | ({"trax.multiobject": "1"} if getattr(tracker, "multi_target", 0) else {}))
+
+
+def _states(targets: Targets, hello: Message, messages: Iterable[Message]) -> Iterator[Message]:
+    new: list[Region] = []
     for message in messages:
         if message.kind == "quit":
             return
-        if message.kind == "initialize":
-            if len(message.arguments) > 1 or (target and message.arguments):
-                raise harness.HarnessError("Only one object at a time, under TraX 4, can be tracked.")
-            target, is_tracking = wire.parse_region(message.arguments[0]) if message.arguments else None, False
-            continue
-        if message.kind != "frame" or not message.arguments or not (target or is_tracking):
-            raise harness.HarnessError(f"The TraX message {message.kind!r} makes no sense here.")
-        path = Path(message.arguments[0].removeprefix("file://"))
-        shown = Shown(read_image(path), path)
-        if target:
-            state = calls.start(shown, {ONLY_TARGET: target})
-            prediction, target, is_tracking = harness.Prediction(target), None, True
+        if message.kind == "initialize" and len(message.arguments) > 1:
+            raise harness.HarnessError("The client speaks a version of TraX before 4.")
+        if message.kind == "initialize" and not message.arguments:
+            new.clear()
+            targets.clear()
+        elif message.kind == "initialize":
+            if "trax.multiobject" not in hello.properties:
+                if new:
+                    raise harness.HarnessError("This tracker follows one target at a time.")
+                targets.clear()
+            new.append(_first_region(message.arguments[0]))
+        elif message.kind == "frame" and (new or targets):
+            shown = images.shown(hello.listed("trax.channels"), message.arguments)
+            for prediction in [*targets.follow(shown), *targets.add(shown, new)]:
+                values = {name: repr(value) for name, value in prediction.values.items()}
+                yield Message("state", [regions.text_of(prediction.region)], values)
+            new = []
         else:
-            [[prediction]] = calls.step([state], [shown])
-        values = {name: repr(value) for name, value in prediction.values.items()}
-        send(Message("state", [wire.format_region(prediction.region)], values))
+            raise harness.HarnessError(f"The TraX message {message.kind!r} makes no sense here.")
+
+
+def _first_region(text: str) -> Region:
+    try:
+        return regions.parsed(text)
+    except ValueError as error:
+        raise harness.HarnessError(f"A target cannot be started: {error}.") from None

@@ -1,4 +1,4 @@
-"""A TraX tracker with no library. It notes what it is sent, and misbehaves as MODE says."""
+"""A TraX tracker with no library. It notes what it is sent, answers with STATES, and misbehaves as MODE says."""
 
 import os
 import sys
@@ -17,4 +17,5 @@ for line in sys.stdin:
             sys.exit("out of memory")
         if mode == "hang":
             time.sleep(600)
-        print('no newline@@TRAX:state "1,2,3,4" "confidence=0.5" "mood=fine"')
+        states = os.environ.get("STATES", "1,2,3,4").split()
+        print("".join(f'no newline@@TRAX:state "{state}" "confidence=0.5" "mood=fine"\n' for state in states), end="")

@@ -1,5 +1,7 @@
 import io
+import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import cv2
@@ -10,9 +12,10 @@ from support import cli
 
 import harness
 from harness import registry
+from harness.trackers.calls import Calls, Shown
 from harness.trackers.loading import load_tracker
 from harness.trackers.spec import TrackerSpec
-from harness_trax import identity, process, wire
+from harness_trax import identity, process, regions
 from harness_trax.ini import find_sections
 from harness_trax.server import serve
 from harness_trax.wire import Message
@@ -76,7 +79,7 @@ def test_the_exchange_of_version_4():
     pids, messages = notes()
     kinds = ["initialize", "frame", "frame", "initialize", "initialize", "frame", "quit"]
     assert [message.kind for message in messages] == kinds
-    assert (wire.parse_region(messages[0].arguments[0]), messages[1].properties) == ((0, 0, 4, 4), {"rate": "2"})
+    assert (regions.parsed(messages[0].arguments[0]), messages[1].properties) == ((0, 0, 4, 4), {"rate": "2"})
     assert len(set(pids)) == 1 and not psutil.pid_exists(pids[0]) and not Path(sent).parent.exists()
 
 
@@ -87,7 +90,65 @@ def test_an_old_tracker_with_the_vot_wrapper_gets_polygons_and_a_new_process_for
     tracker.close()
     pids, messages = notes()
     assert [message.kind for message in messages] == ["initialize", "quit"] * 2
-    assert wire.parse_region(messages[0].arguments[1]) == DIAMOND and len(set(pids)) == 2
+    assert regions.parsed(messages[0].arguments[1]) == DIAMOND and len(set(pids)) == 2
+
+
+def test_several_targets_and_channels_go_in_the_order_of_trax():
+    hello = "trax.version=4 trax.region=mask; trax.image=path; trax.channels=ir;depth;color; trax.multiobject=1"
+    calls = Calls(tracker := load(f"env_HELLO = {hello}\nenv_STATES = mask:4,1,3,2,0,2,2,1 0"))
+    depth = np.full((6, 8), 40_000, np.uint16)
+    shown = Shown(IMAGE, Path("/c.jpg"), {"infrared": IMAGE, "depth": depth}, {"infrared": Path("/i.jpg")})
+    following = calls.start(shown, {"b": harness.Box(1.7, 2.7, 3.7, 2.7), "a": harness.Mask.of([[1, 1]], 2, 3)})
+    [[b, a]] = calls.step([following], [shown])
+    assert (b.region, a.region) == (harness.Mask.of([[1, 1, 0], [0, 1, 0]], 4, 1), (0, 0, 0, 0))
+
+    first, second, frame, _ = (message.arguments for message in notes()[1])
+    assert (first, second) == (["mask:1,2,3,2,0,6"], ["mask:2,3,2,1,0,2"])
+    assert (frame[0], frame[2]) == ("file:///c.jpg", "file:///i.jpg")
+    sent = np.fromfile(frame[1].removeprefix("file://"), np.uint8)
+    assert (cv2.imdecode(sent, cv2.IMREAD_UNCHANGED) == depth).all()
+    tracker.close()
+
+
+def test_only_the_first_and_the_latest_written_frames_are_kept():
+    tracker = load()
+    tracker.init(IMAGE, DIAMOND)
+    for _ in range(14):
+        tracker.update(IMAGE)
+    assert sorted(int(file.name[:8]) for file in tracker.process.folder.iterdir()) == [1, *range(6, 16)]
+    tracker.init(IMAGE, DIAMOND)
+    assert [file.name for file in tracker.process.folder.iterdir()] == ["00000016-color.bmp"]
+    tracker.close()
+
+
+def test_a_dataset_without_the_trackers_channel_is_refused():
+    write_section("env_HELLO = trax.version=4 trax.region=rectangle; trax.image=path; trax.channels=color;ir;")
+    with pytest.raises(harness.UsageError, match="needs infrared"):
+        harness.run("trax-mine", "smoke", workers=0)
+
+
+def test_an_absurd_mask_is_told_with_its_target_and_frame():
+    hello = "trax.version=4 trax.region=mask; trax.image=path; trax.multiobject=1"
+    tracker = load(f"env_HELLO = {hello}\nenv_STATES = 1,2,3,4 mask:0,0,60000,60000,0,5")
+    tracker.init(IMAGE, {"cat": DIAMOND, "dog": DIAMOND})
+    tracker.frame_path = Path("7.jpg")
+    with pytest.raises(harness.HarnessError, match=r"\[mine\]: 'mask:0,0,6.*100 megapixels.*target dog in 7\.jpg"):
+        tracker.update(IMAGE)
+    tracker.close()
+
+
+def test_an_endless_message_is_refused(monkeypatch):
+    monkeypatch.setattr(process, "LONGEST_LINE", 200)
+    with pytest.raises(harness.HarnessError, match="a message that is over the limit"):
+        load("env_STATES = mask:0,0,99,99" + ",1" * 200).init(IMAGE, DIAMOND)
+
+
+def test_a_spare_state_is_not_taken_for_the_next_frames():
+    tracker = load("env_STATES = 1,2,3,4 5,6,7,8")
+    with pytest.raises(harness.HarnessError, match="more states than it has targets"):
+        tracker.init(IMAGE, DIAMOND)
+        for _ in range(100):  # the spare one may still be on its way
+            tracker.update(IMAGE)
 
 
 def test_a_crash_is_told_with_the_trackers_last_words():
@@ -109,7 +170,7 @@ def test_a_silent_tracker_is_ended(monkeypatch):
     [
         ("python = no-such-program", "cannot start no-such-program"),
         ("timeout = soon", "timeout must be a number"),
-        ("env_HELLO = trax.image=path trax.channels=color;depth;", "needs the channels color, depth"),
+        ("env_HELLO = trax.image=path trax.channels=color;sonar;", "needs the channel sonar"),
     ],
 )
 def test_a_section_that_cannot_run_gets_one_line(extra, cause):
@@ -122,28 +183,41 @@ def test_the_identity_follows_code_weights_and_settings_but_not_outputs():
         Path(path).parent.mkdir(exist_ok=True)
         with Path(path).open("a") as file:
             file.write(text)
-        return identity.digest(find_sections()[0])
+        return repr(identity.fingerprint(find_sections()[0]))
 
     write_section(f"env_OUTPUT = {Path('output').resolve()}\n")
     first = digest_after("trackers.ini", "")
     harmless = [("output", "x"), ("code/run.log", "x"), ("code/results/a.json", "x"), ("trackers.ini", "label = x\n")]
     assert {digest_after(*change) for change in harmless} == {first}
     changes = [("code/my_tracker.py", "#"), ("code/net/a.pth", "x"), ("trackers.ini", "env_A = 1\n")]
-    assert len({first, *(digest_after(*change) for change in changes)}) == 4
+    changes += [(f"code/{name}", "x") for name in ("a.engine", "a.yaml", "a.so.1", "datasets/__init__.py")]
+    assert len({first, *(digest_after(*change) for change in changes)}) == 1 + len(changes)
 
 
 @pytest.mark.parametrize(
-    ("text", "region"),
+    ("file", "keys"),
     [
-        ("mask:4,7,3,2,0,2,2,1,1", (4, 7, 2, 2)),
-        ("mask:0,0,4,3,6,1", (2, 1, 1, 1)),
-        ("mask:0,0,4,3,3,2", (0, 0, 4, 2)),
-        ("mask:0,0,4,3,12", wire.NO_REGION),
-        ("0", wire.NO_REGION),
+        ("code/my_tracker.py", ""),
+        ("code/settings.yaml", ""),
+        ("../elsewhere/rates.txt", "arg_rates = {}"),
+        ("../elsewhere/net.pth", "env_NET = {}"),
+        ("../.hidden/rates.txt", "[other]\nprotocol = trax\ncommand = {python} code/my_tracker.py --rates={}"),
     ],
 )
-def test_masks_and_codes_become_boxes(text, region):
-    assert wire.parse_region(text) == region
+def test_a_changed_file_ends_a_set_although_the_boxes_are_the_same(file, keys):
+    Path(file).parent.mkdir(exist_ok=True)
+    Path(file).touch()
+    write_section(keys.format(Path(file).resolve(), python=shlex.quote(sys.executable)))
+
+    def stored_in():
+        name = f"trax-{find_sections()[-1].name}"
+        return harness.run(name, "smoke", protocol="ope", sequences="jump", max_frames=3, workers=0)[0].folder
+
+    first = stored_in()
+    assert stored_in() == first
+    with Path(file).open("a") as changed:
+        changed.write("#")
+    assert stored_in() != first
 
 
 def test_any_text_survives_a_message():
@@ -154,7 +228,7 @@ def test_any_text_survives_a_message():
 def test_the_server_says_why_it_quits():
     replies = io.BytesIO()
     with pytest.raises(harness.HarnessError):
-        serve(None, "none", [b'@@TRAX:frame "file:///before/initialize.jpg"\n'], replies)
+        serve(object, "none", [b'@@TRAX:frame "file:///before/initialize.jpg"\n'], replies)
     assert "makes no sense" in Message.parse(replies.getvalue().splitlines()[-1]).properties["trax.reason"]
 
 

@@ -1,4 +1,4 @@
-"""Run by the peers' Python: evaluates `ncc`, and prints the toolkit's scores for it and for `exported`.
+"""Run by the peers' Python: evaluates the first tracker named, and prints the toolkit's scores for each.
 
 This goes through the toolkit's API, since its command line asks the internet for updates.
 """
@@ -9,10 +9,11 @@ import sys
 from vot.experiment import run_experiment
 from vot.workspace import Workspace
 
-workspace = Workspace.load(sys.argv[1])
-found = {"ncc": {}, "exported": {}}
+folder, *names = sys.argv[1:]
+workspace = Workspace.load(folder)
+found = {name: {} for name in names}
 for experiment in workspace.stack:
-    run_experiment(experiment, workspace.registry["ncc"], workspace.dataset)
+    run_experiment(experiment, workspace.registry[names[0]], workspace.dataset)
     for name, experiments in found.items():
         tracker = workspace.registry[name]
         experiments[experiment.identifier] = {

@@ -139,7 +139,8 @@ class Score:
     @cached_property
     def repetitions(self) -> int:
         """The most runs of any sequence, where runs repeat one another and are not different starts."""
-        are_repeated = self.entry.protocol.starts(self.evidence[0].sequence.each_target[0])[0].key is None
+        own = self.evidence[0].sequence.each_target[0]
+        are_repeated = self.entry.protocol.starts(own.with_regions(lambda regions: regions.outlines))[0].key is None
         return max(len(own.runs) for item in self.evidence for own in item.by_target) if are_repeated else 1
 
     @cached_property

@@ -271,3 +271,14 @@ def test_a_dataset_without_it_is_refused_before_anything_runs(tmp_path, data, ru
     with pytest.raises(UsageError, match=f"needs {need}, but a has no {need}"):
         run(tracker_file(tmp_path, CHANNELS.format(needs={need})), "vots")
     assert (calls(), Workspace(None).result_sets()) == ([], [])
+
+
+@pytest.mark.parametrize("protocol", ["ope", "tre", "sre", "reset", "multistart", "longterm", "vots", "davis"])
+def test_no_part_of_a_report_needs_pixels_that_were_let_go(tmp_path, data, run, protocol):
+    write_sequence(data / "a", {"1": [corner(2, 2)] * 22, "2": [corner(9, 12)] * 22}, frames=True)
+    write_text(data / "a" / "occlusion.tag", [0, 1] * 11)
+    repetitions = None if protocol in ("tre", "sre", "multistart") else 2
+    run(moving(tmp_path, "Joint"), protocol, repetitions=repetitions)
+    (row,) = harness.report(json=True, statistics=True, breakdown=True)
+    assert (row["repetitions"], bool(row["spread"])) == (repetitions or 1, bool(repetitions))
+    assert (list(row["by_sequence"]), sorted(row["by_tag"])) == (["a"], ["empty", "occlusion"])

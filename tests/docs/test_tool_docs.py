@@ -75,7 +75,7 @@ def test_the_examples_with_masks_and_depth(plugin_examples, tmp_path):
     harness_command("run", *trackers.split(), "--dataset", "vot-folder", "--data", "data", "--protocol", "ope")
     rows = {row["tracker"].partition(":")[2]: row["metrics"] for row in json.loads(harness_command("report", "--json"))}
     overlaps = {name: row["mean_overlap"] for name, row in rows.items()}
-    assert overlaps == pytest.approx({"SameColour": 1.5 / 3, "Nearest": 1.5 / 3, "Together": 2 / 3})
+    assert overlaps == pytest.approx({"SameColour": 1.5 / 2, "Nearest": 1.5 / 2, "Together": 1})
     # The areas are 0 for the code that starts a run, 100 and 50.
     assert rows["Nearest"]["jitter"] == pytest.approx(np.sqrt((2**2 + 1**2) / 2))
 

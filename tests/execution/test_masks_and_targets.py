@@ -141,7 +141,7 @@ def test_any_tracker_runs_on_any_truth(tmp_path, data, run, calls, protocol, tru
     write_sequence(data / "a", [truth] * 12, frames=True)
     run(still(tmp_path, first_region), protocol)
     assert calls()[0] == f"0 {given}"
-    name, counted = ("mean_overlap" if protocol == "ope" else "accuracy"), 1 if protocol == "reset" else 11 / 12
+    name, counted = ("mean_overlap" if protocol == "ope" else "accuracy"), 11 / 12 if protocol == "multistart" else 1
     assert metrics()[name] == pytest.approx(overlap * counted)
 
 

@@ -28,8 +28,9 @@ OWN_THREADS = "harness"
 """The names of threads that are not the tracker's begin with this."""
 _DEVICES = ("/proc/", "/sys/", "/dev/")
 _SYSTEM = ("/etc/", "/usr/", "/lib", "/bin/", "/sbin/", "/var/cache/", "/run/", os.path.join(sys.prefix, "bin", ""))
-_DATA_SUFFIXES = (*WEIGHTS_SUFFIXES, ".bin", ".npy", ".npz", ".pkl")
-_PROGRAM_SUFFIXES = (".py", ".sh", ".m", ".jar", ".so")
+DATA_SUFFIXES = (*WEIGHTS_SUFFIXES, ".bin", ".npy", ".npz", ".pkl")
+PROGRAM_SUFFIXES = (".py", ".sh", ".m", ".jar", ".so")
+_LOG_SUFFIXES = (".log", ".out", ".csv", ".jsonl", ".mp4", ".avi")
 _CONFIGURATIONS = (".yaml", ".yml", ".toml", ".ini", ".cfg", ".json")
 _CONFIGURATION_CHARACTERS, _WORD = 1 << 18, re.compile(r"[\w./~\\+-]+")
 _STANDARD_LIBRARY = (sysconfig.get_path("stdlib"), "<frozen")
@@ -64,7 +65,7 @@ class Watch:
         """Modules that the tracker imports, even if they were there before."""
         self.keeps_hints = True
         self.may_write_later = False
-        """The tracker has a `close`, which may write a file that a parameter names."""
+        """The tracker has a `close`, which may write a log that a parameter names."""
         self.has_set_variables = False
         self._changed_in_loading: dict[str, str] = {}
         self._home: str | None = None
@@ -188,7 +189,7 @@ class Watch:
         if not is_local(os.path.dirname(path)):
             return self._is_at_home(path) or path.endswith(WEIGHTS_SUFFIXES)
         is_shared = path.startswith(_SYSTEM) or "/." in path or "torchinductor_" in path
-        if not is_shared or path.endswith(_DATA_SUFFIXES) or path.startswith(self._project_folders()):
+        if not is_shared or path.endswith(DATA_SUFFIXES) or path.startswith(self._project_folders()):
             return True
         if is_direct is not None:
             return is_direct
@@ -241,11 +242,8 @@ class Watch:
             return self._digest(path, stamp)  # just downloaded, and an input from now on
         if use.is_written:
             return None
-        is_input = use.is_opened or (is_model and not path.endswith(".mat")) or path.endswith(_PROGRAM_SUFFIXES)
-        if is_new or (
-            self.may_write_later
-            and not (is_input or use.is_for_a_command or path.endswith(_DATA_SUFFIXES + _CONFIGURATIONS))
-        ):
+        is_input = use.is_opened or (is_model and not path.endswith(".mat")) or path.endswith(PROGRAM_SUFFIXES)
+        if is_new or (self.may_write_later and path.endswith(_LOG_SUFFIXES) and not use.is_opened):
             return NEW + self._digest(path, stamp)
         if stamp == use.stamp:
             return self._digest(path, stamp)

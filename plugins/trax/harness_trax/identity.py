@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from harness.digests import file_digest, text_digest
-from harness.trackers.inputs.watch import _DATA_SUFFIXES, _PROGRAM_SUFFIXES
+from harness.trackers.inputs.watch import DATA_SUFFIXES, PROGRAM_SUFFIXES
 from harness_trax import launch
 from harness_trax.ini import Section
 
@@ -52,7 +52,7 @@ def _existing(texts: Iterable[str]) -> list[Path]:
 
 
 def _is_tracker_file(path: Path) -> bool:
-    return path.name.endswith(_PROGRAM_SUFFIXES + _DATA_SUFFIXES) or bool(_READ_UNSEEN.fullmatch(path.name))
+    return path.name.endswith(PROGRAM_SUFFIXES + DATA_SUFFIXES) or bool(_READ_UNSEEN.fullmatch(path.name))
 
 
 def _module(section: Section) -> list[str]:

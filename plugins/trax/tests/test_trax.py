@@ -9,6 +9,7 @@ import numpy as np
 import psutil
 import pytest
 from support import cli
+from support.running import clips
 
 import harness
 from harness import registry
@@ -121,10 +122,10 @@ def test_only_the_first_and_the_latest_written_frames_are_kept():
     tracker.close()
 
 
-def test_a_dataset_without_the_trackers_channel_is_refused():
+def test_a_dataset_without_the_trackers_channel_is_refused(tmp_path):
     write_section("env_HELLO = trax.version=4 trax.region=rectangle; trax.image=path; trax.channels=color;ir;")
     with pytest.raises(harness.UsageError, match="needs infrared"):
-        harness.run("trax-mine", "smoke", workers=0)
+        harness.run("trax-mine", "folder", data=clips(tmp_path / "data", [2]), workers=0)
 
 
 def test_an_absurd_mask_is_told_with_its_target_and_frame():
@@ -132,7 +133,7 @@ def test_an_absurd_mask_is_told_with_its_target_and_frame():
     tracker = load(f"env_HELLO = {hello}\nenv_STATES = 1,2,3,4 mask:0,0,60000,60000,0,5")
     tracker.init(IMAGE, {"cat": DIAMOND, "dog": DIAMOND})
     tracker.frame_path = Path("7.jpg")
-    with pytest.raises(harness.HarnessError, match=r"\[mine\]: 'mask:0,0,6.*100 megapixels.*target dog in 7\.jpg"):
+    with pytest.raises(harness.HarnessError, match=r"\[mine\]: 'mask:0,0,6.*over the limit.*target dog in 7\.jpg"):
         tracker.update(IMAGE)
     tracker.close()
 

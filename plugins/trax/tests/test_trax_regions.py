@@ -64,7 +64,7 @@ def test_answers_that_mean_absent(text):
         ("mask:0,0,4,4,3,-2", "a run of -2"),
         ("mask:0,0,-4,4", "below 0"),
         ("mask:0,0,4,4,10,10", "more pixels than"),
-        ("mask:0,0,60000,60000,0,3600000000", "100 megapixels"),
+        ("mask:0,0,60000,60000,0,3600000000", "over the limit"),
         (f"mask:0,0,1,{10**30},0,{10**30}", "over the limit"),
     ],
 )

@@ -96,5 +96,5 @@ def test_a_single_target_tracker_starts_again_but_takes_no_second_target():
 
 
 def test_an_absurd_first_mask_is_refused():
-    with pytest.raises(harness.HarnessError, match=r"cannot be started.*100 megapixels"):
+    with pytest.raises(harness.HarnessError, match=r"cannot be started.*over the limit"):
         exchange(Segmenter, "initialize mask:0,0,60000,60000,0,5")

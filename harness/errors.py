@@ -20,6 +20,11 @@ class UsageError(HarnessError):
     exit_status = 2
 
 
+def together(errors: Iterable[BaseException]) -> HarnessError:
+    """A line for each, so that all can be mended in one go."""
+    return HarnessError("\n".join(dict.fromkeys(map(str, errors))))
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """The error for a mistyped name, with its near matches."""
     by_lower = {choice.lower(): choice for choice in known}

@@ -1,19 +1,21 @@
 """Finds result files under a folder, as the VOT, OTB, got10k, pysot and pytracking toolkits arrange them."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness import registry
 from harness.errors import HarnessError
 from harness.folders import entries
-from harness.foreign.file_names import Match, SequenceNames
+from harness.foreign.file_names import SequenceNames
 from harness.foreign.mask_folders import is_mask_folder
+from harness.foreign.repeated_runs import repeated_trails
+from harness.foreign.result_files import result_files
 from harness.foreign.vot_runs import read_run, run_files
-from harness.names import name_key
 
 MAX_DEPTH = 5
+_LASOT_FOLDER_ENDING = "_tracking_result"
 _VOT_EXPERIMENTS = {"baseline", "unsupervised", "realtime", "region_noise", "grayscale", "rgbd-unsupervised"}
 
 
@@ -27,13 +29,17 @@ class ExperimentFiles:
     """The file or folder of each sequence."""
     experiment: str | None = None
     """What its folder is called, where that says how it was run."""
+    owner: str = ""
+    """The other benchmark whose results these are, if any."""
+    repetitions: list[dict[str, Path]] = field(default_factory=list)
+    """The `paths` of each, where they lie apart."""
 
 
 def find_experiments(root: Path, names: SequenceNames, experiment: str) -> dict[str, list[ExperimentFiles]]:
     """What lies under `root`, by tracker. `experiment` is a folder name to know besides the usual ones."""
     known = _VOT_EXPERIMENTS | {experiment} | {protocol.name for protocol in registry.described("protocol")}
     root = root.absolute()
-    experiments = list(_walk(root, (), names, known))
+    experiments = _with_repetitions_joined(list(_walk(root, (), names, known)))
     trails = {files.trail for files in experiments}
     by_label = defaultdict(list)
     for files in experiments:
@@ -44,23 +50,35 @@ def find_experiments(root: Path, names: SequenceNames, experiment: str) -> dict[
             label = files.trail[0]
         else:
             label = "/".join(files.trail)
-        by_label[label].append(files)
+        by_label[label.removesuffix(_LASOT_FOLDER_ENDING) or label].append(files)
     return by_label
+
+
+def _with_repetitions_joined(experiments: list[ExperimentFiles]) -> list[ExperimentFiles]:
+    plain = [files.trail for files in experiments if not (files.experiment or files.owner)]
+    trackers, repeated = repeated_trails(plain), defaultdict(list)
+    for files in experiments:
+        if files.trail in trackers:
+            repeated[trackers[files.trail]].append(files.paths)
+    return [files for files in experiments if files.trail not in trackers] + [
+        ExperimentFiles(trail, dict(ChainMap(*repetitions)), repetitions=repetitions)
+        for trail, repetitions in repeated.items()
+    ]
 
 
 def _walk(folder: Path, trail: tuple[str, ...], names: SequenceNames, known: set[str]) -> Iterator[ExperimentFiles]:
     listed = entries(folder)
-    groups = _by_tracker(listed, names, is_root=not trail)
+    groups, sequence_folders, owner = result_files(listed, names, is_root=not trail)
     for suffix, paths in groups.items():
         if folder.name.casefold() in known and _is_experiment(folder, paths):
-            yield ExperimentFiles(trail[:-1], paths, folder.name.casefold())
+            yield ExperimentFiles(trail[:-1], paths, folder.name.casefold(), owner)
         else:
-            yield ExperimentFiles((*trail, suffix) if suffix else trail, paths)
+            yield ExperimentFiles((*trail, suffix) if suffix else trail, paths, owner=owner)
     if len(trail) == MAX_DEPTH:
         return
-    taken = {path for paths in groups.values() for path in paths.values()}
     # What a tracker keeps beside its results, such as times, is not another tracker.
-    folders = [path for path in listed if path not in taken and (not (groups and trail) or path.name in known)]
+    folders = [path for path in listed if not (groups and trail) or path.name in known]
+    folders = [path for path in folders if path not in sequence_folders]
     below = [found for path in folders if path.is_dir() for found in _walk(path, (*trail, path.name), names, known)]
     is_vot_tracker = trail and any(found.experiment and found.trail == trail for found in below)
     for found in below:
@@ -79,37 +97,3 @@ def _is_experiment(folder: Path, paths: dict[str, Path]) -> bool:
         return bool(read_run(first / next(iter(run_files(first).values())), "", 0).regions.is_code[:1].all())
     except HarnessError:
         return True
-
-
-def _by_tracker(listed: list[Path], names: SequenceNames, is_root: bool) -> dict[str, dict[str, Path]]:
-    """Each sequence's path. The OTB toolkit keeps many trackers in one folder, and a suffix tells them apart."""
-    prefix = names.prefix or ""
-    listed = [path for path in listed if path.name.startswith(prefix)] or listed
-    candidates: dict[tuple[str, str], list[tuple[int, Path]]] = defaultdict(list)
-    suffixes: dict[str, str] = {}
-    for path in listed:
-        match, suffix = _identify(path, names, prefix)
-        if match and match.sequence in names.present:
-            candidates[suffixes.setdefault(suffix.casefold(), suffix), match.sequence].append((match.distance, path))
-    # The searched folder may be called anything, so there the suffix names a tracker, unless it spells that name.
-    is_split = is_root and any(name_key(suffix) != name_key(listed[0].parent.name) for suffix in suffixes)
-    is_split |= len({sequence for _, sequence in candidates}) < len(candidates)
-    groups: dict[str, dict[str, Path]] = defaultdict(dict)
-    for (suffix, sequence), ranked in candidates.items():
-        (distance, path), *others = sorted(ranked)
-        if others and others[0][0] == distance:
-            raise HarnessError(f"{path} and {others[0][1].name} are both results for {sequence}. Remove one.")
-        groups[suffix if is_split else ""][sequence] = path
-    return groups
-
-
-def _identify(path: Path, names: SequenceNames, prefix: str) -> tuple[Match | None, str]:
-    kind = path.suffix.lower()
-    if kind == ".mat":
-        return names.split(path.stem.removeprefix(prefix))
-    if kind == ".txt":
-        return names.match(path.stem.removeprefix(prefix)), ""
-    match = names.match(path.name.removeprefix(prefix))
-    if not (match and path.is_dir()):
-        return None, ""
-    return match if run_files(path) or (names.dataset.layout.has_mask_files and is_mask_folder(path)) else None, ""

@@ -12,6 +12,10 @@ from harness.workspace.trajectory import Trajectory
 _ROUNDING = 0.02
 _ELSEWHERE = 1.5
 """Pixels by which a first row must differ from the truth to be another box."""
+_CORNER_SLACK = 2.5
+"""A far corner may be inclusive, and count from another pixel too."""
+_CLEARLY = 3
+"""How many times nearer one reading must be than the other."""
 
 
 def with_whole_corners(runs: list[Trajectory], sequence: Sequence) -> list[Trajectory]:
@@ -27,6 +31,38 @@ def with_whole_corners(runs: list[Trajectory], sequence: Sequence) -> list[Traje
         return [run.remarked(remark) for run in runs]
     remark = "The first row shows that the corners are inclusive, so they are read as w = x2 - x1 + 1"
     return [replace(run, regions=_grown(run.regions)).remarked(remark) if run.was_corners else run for run in runs]
+
+
+def may_start_with_corners(run: Trajectory) -> bool:
+    """Going by the run alone, which spares reading the truth: as corners, its first row has the size of the next."""
+    regions = run.regions
+    answers = regions.boxes[1:][(regions.is_box & regions.is_valid)[1:]]
+    if not (len(answers) and regions.is_box[0] and regions.is_valid[0]):
+        return False
+    near, far = regions.boxes[0].reshape(2, 2)
+    from_size, from_corner = (np.abs(answers[0, 2:] - last).sum() for last in (far - near, far))
+    return bool(_CLEARLY * from_size < from_corner)
+
+
+def with_first_row_as_box(run: Trajectory, sequence: Sequence) -> Trajectory:
+    """Some scripts write the box that the tracker was given as corners, and its answers as x,y,w,h."""
+    gap = _first_gap(run, sequence) if may_start_with_corners(run) else None
+    truth = sequence.truth.boxes[0]
+    if gap is None or not np.abs(gap - [0, 0, *truth[:2]]).max() <= _CORNER_SLACK < np.abs(gap).max():
+        return run
+    regions = run.regions.with_first(Regions.from_boxes([*run.regions.boxes[0, :2], *truth[2:]]))
+    return replace(run, regions=regions).remarked(
+        "The first row is the true box as x1,y1,x2,y2, but the next has its size, so the rest are read as x,y,w,h"
+    )
+
+
+def ways_to_lack_a_row(run: Trajectory, first_truth: Regions) -> str:
+    """For the refusal of a run that is one row short: both readings, and the way to choose."""
+    first = "the first frame is left out, put a row with the first box at the top"
+    last = "the last frame is, add NaN,NaN,NaN,NaN at the end"
+    if run.regions.is_code[0] or np.abs(run.regions.boxes[0] - first_truth.boxes[0]).max() <= _ELSEWHERE:
+        return f"It starts as the truth does, so its last row may be missing. If {first}; if {last}."
+    return f"Its first row is not the first true box, so that row may be missing. If {first}; if {last}."
 
 
 def in_the_truths_numbering(

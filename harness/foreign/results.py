@@ -1,8 +1,7 @@
 """Other toolkits' results, read where they lie."""
 
 import logging
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,21 +9,27 @@ import numpy as np
 from harness import registry
 from harness.datasets.benchmark import Benchmark
 from harness.datasets.dataset import Dataset
-from harness.errors import HarnessError, UsageError
-from harness.folders import entries, subfolders
+from harness.errors import HarnessError, SequenceFault, UsageError
+from harness.folders import subfolders
 from harness.foreign.file_names import SequenceNames
 from harness.foreign.finder import ExperimentFiles, find_experiments
-from harness.foreign.first_rows import with_whole_corners
+from harness.foreign.first_rows import may_start_with_corners, with_first_row_as_box, with_whole_corners
 from harness.foreign.mask_folders import ONE_PASS_THROUGH_MASKS, is_mask_folder, read_mask_runs
-from harness.foreign.otb_format import read_mat
-from harness.foreign.vot_runs import read_run, read_runs, read_values
+from harness.foreign.otb_format import OTB_SUFFIXES, read_otb_file
+from harness.foreign.result_files import TEXT_SUFFIXES
+from harness.foreign.vot_runs import read_run, read_runs, read_values, with_columns
+from harness.names import name_key
 from harness.protocols.protocol import Protocol
-from harness.workspace.trajectory import Trajectory, with_values
+from harness.workspace.trajectory import Trajectory
 
 log = logging.getLogger(__name__)
 _ONE_PASS = "unsupervised"
 _TIMES = "_time.txt"
 _PROTOCOL_OF = {_ONE_PASS: "ope", "baseline": "reset or multistart"}
+
+
+class _OtherProtocol(HarnessError):
+    """Unlike a damaged file, this casts doubt on all of a tracker's files."""
 
 
 @dataclass(frozen=True)
@@ -38,44 +43,67 @@ class ForeignResults:
     dataset: Dataset
     passed_over: tuple[str, ...] = ()
     """Why each of the other trackers in the searched folder is not among those found."""
+    repetitions: list[dict[str, Path]] = field(default_factory=list)
+    """The `paths` of each, where they lie apart."""
 
     def read(self, sequence: str) -> list[Trajectory]:
-        path = self.paths[sequence]
+        paths = [own[sequence] for own in self.repetitions if sequence in own] or [self.paths[sequence]]
+        runs, faults = [], []
+        for path in paths:
+            try:
+                runs += self._read(path, sequence)
+            except _OtherProtocol:
+                raise
+            except HarnessError as error:
+                faults.append(str(error))
+        if faults:
+            raise SequenceFault(" ".join(faults))
+        return self._as_repetitions(runs, paths) if len(self.repetitions) > 1 else runs
+
+    def _as_repetitions(self, runs: list[Trajectory], paths: list[Path]) -> list[Trajectory]:
+        remark = f"{len(self.repetitions)} numbered runs are averaged. To score one alone, give it a folder of its own"
+        if len(paths) < len(self.repetitions):
+            remark = f"Only {len(paths)} of the {len(self.repetitions)} numbered runs have a result"
+        return [replace(run, key=f"{number:03d}").remarked(remark) for number, run in enumerate(runs, 1)]
+
+    def _read(self, path: Path, sequence: str) -> list[Trajectory]:
         if self.dataset.layout.has_mask_files and is_mask_folder(path):
             return read_mask_runs(path, self.dataset, sequence, self.protocol)
-        if (kind := path.suffix.lower()) == ".txt":
-            runs = self._text(path)
+        if path.is_dir():
+            runs = read_runs(path, self._base)
         else:
-            runs = self._mat(path, sequence) if kind == ".mat" else read_runs(path, self._base)
+            runs = (self._text if path.suffix.lower() in TEXT_SUFFIXES else self._otb)(path, sequence)
         if self.protocol.experiment == _ONE_PASS:
             runs = [self._without_skipped_rows(run, sequence) for run in runs]
         if any(run.was_corners for run in runs):
             runs = with_whole_corners(runs, self.dataset.layout.sequence(sequence))
+        elif self.protocol.experiment == _ONE_PASS and any(map(may_start_with_corners, runs)):
+            truth = self.dataset.layout.sequence(sequence)
+            runs = [with_first_row_as_box(run, truth) for run in runs]
         return runs
 
     @property
     def _base(self) -> int:
         return self.dataset.benchmark.rules.pixel_base
 
-    @cached_property
-    def _time_files(self) -> dict[str, Path]:
-        """They lie beside the boxes, or in `times`."""
-        folder = next(iter(self.paths.values())).parent
-        return {path.name: path for place in (folder / "times", folder) for path in entries(place, (_TIMES,))}
+    def _text(self, path: Path, sequence: str) -> list[Trajectory]:
+        """Times lie beside the boxes, or in `times`. In a sequence's own folder they need no more of a name."""
+        names = [path.stem + _TIMES, f"times/{path.stem}{_TIMES}"]
+        if name_key(path.parent.name) == name_key(sequence):
+            names += [path.parent.name + _TIMES, "time.txt", "times.txt"]
+        file = next(filter(Path.is_file, map(path.parent.joinpath, names)), None)
+        return [with_columns(read_run(path, "001", self._base), {"time": read_values(file)} if file else {})]
 
-    def _text(self, path: Path) -> list[Trajectory]:
-        file = self._time_files.get(path.stem + _TIMES)
-        times = {"time": read_values(file)} if file else {}
-        return [with_values(read_run(path, "001", self._base), times)]
-
-    def _mat(self, path: Path, sequence: str) -> list[Trajectory]:
-        mat = read_mat(path, self._base)
-        if not _mat_serves(mat.protocol, self.protocol):
-            raise HarnessError(f"{path} holds {mat.protocol} results, not {self.protocol.name} ones.")
-        runs = mat.runs if self.protocol.name in ("tre", "sre") else mat.runs[:1]
-        for run, first_row in zip(runs, mat.first_rows, strict=False):
-            if first_row is not None and mat.protocol != "sre":
+    def _otb(self, path: Path, sequence: str) -> list[Trajectory]:
+        file = read_otb_file(path, self._base)
+        if not _otb_serves(file.protocol, self.protocol):
+            raise _OtherProtocol(f"{path} holds {file.protocol} results, not {self.protocol.name} ones.")
+        runs = file.runs[:1] if file.protocol == "tre" != self.protocol.name else file.runs
+        for run, first_row in zip(runs, file.first_rows, strict=False):
+            if first_row is not None and file.protocol != "sre":
                 self._check_start(run, first_row - skipped_rows(self.dataset.benchmark, sequence), sequence)
+        if file.protocol == "ope" and len(runs) > 1:
+            return [run.remarked(f"The file holds {len(runs)} runs, which are averaged") for run in runs]
         return runs
 
     def _check_start(self, run: Trajectory, claimed: int, sequence: str) -> None:
@@ -118,10 +146,10 @@ def find_trackers(folder: Path, dataset: Dataset, protocol: Protocol) -> list[Fo
         if len(fitting) > 1:
             first, second = (next(iter(files.paths.values())) for files in fitting[:2])
             raise HarnessError(f"{first} and {second} are both results of {label}. Move one set away.")
-        if fitting and (year := _other_year(fitting[0], names, dataset.benchmark)):
-            passed_over.append(f"{label} has the sequences of {year}, whose annotations differ")
+        if fitting and (other := fitting[0].owner or _other_year(fitting[0], names, dataset.benchmark)):
+            passed_over.append(f"{label} has the sequences of {other}, whose annotations differ")
         elif fitting:
-            found.append(ForeignResults(label, fitting[0].paths, protocol, dataset))
+            found.append(ForeignResults(label, fitting[0].paths, protocol, dataset, repetitions=fitting[0].repetitions))
         else:
             passed_over.append(f"{label} has only {' and '.join(map(_description, experiments))}")
     wanted = f"{protocol.name} results for {dataset.benchmark.name}"
@@ -144,13 +172,13 @@ def _other_year(files: ExperimentFiles, names: SequenceNames, benchmark: Benchma
     return " or ".join(year.name for year in years if held <= year.official.keys())
 
 
-def _mat_protocol(files: ExperimentFiles) -> str | None:
-    """What its .mat files hold, going by the first."""
+def _otb_protocol(files: ExperimentFiles) -> str | None:
+    """What its .mat or .json files hold, going by the first."""
     path = next(iter(files.paths.values()))
-    return read_mat(path, 0).protocol if path.suffix.lower() == ".mat" else None
+    return read_otb_file(path, 0).protocol if path.suffix.lower() in OTB_SUFFIXES and path.is_file() else None
 
 
-def _mat_serves(held: str, protocol: Protocol) -> bool:
+def _otb_serves(held: str, protocol: Protocol) -> bool:
     return held == protocol.name or (protocol.experiment == _ONE_PASS and held != "sre")
 
 
@@ -160,8 +188,8 @@ def _serves(files: ExperimentFiles, protocol: Protocol) -> bool:
     if is_mask_folder(next(iter(files.paths.values()))):
         return protocol.name in ONE_PASS_THROUGH_MASKS
     try:
-        if held := _mat_protocol(files):
-            return _mat_serves(held, protocol)
+        if held := _otb_protocol(files):
+            return _otb_serves(held, protocol)
     except HarnessError:
         return True  # said again when the file is scored, which it may never be
     # The rows tell one pass from resets, but nothing in them tells, say, real time from ample time.
@@ -172,7 +200,7 @@ def _description(files: ExperimentFiles) -> str:
     if files.experiment in _PROTOCOL_OF:
         kind = "one-pass" if files.experiment == _ONE_PASS else files.experiment
         return f"{kind} results (--protocol {_PROTOCOL_OF[files.experiment]})"
-    if held := files.experiment or _mat_protocol(files):
+    if held := files.experiment or _otb_protocol(files):
         return "one-pass results (--protocol ope)" if held == "ope" else f"{held} results"
     if is_mask_folder(next(iter(files.paths.values()))):
         return "folders of masks (--protocol davis, ope or vots)"

@@ -45,7 +45,7 @@ def read_runs(folder: Path, pixel_base: int) -> list[Trajectory]:
         for other in names:
             if other.endswith(".value") and other.startswith(prefix):
                 columns[other.removeprefix(prefix).removesuffix(".value")] = read_values(folder / other)
-        runs.append(with_values(run, columns))
+        runs.append(with_columns(run, columns))
     return runs
 
 
@@ -58,6 +58,14 @@ def read_run(path: Path, key: str, pixel_base: int) -> Trajectory:
         key, _with_old_codes(regions).shifted(-pixel_base), origin=str(path),
         remarks=(file.doubt,) if file.doubt else (), was_corners=bool(file.columns and "right" in file.columns.form),
     )  # fmt: skip
+
+
+def with_columns(run: Trajectory, columns: dict[str, np.ndarray]) -> Trajectory:
+    """As `with_values`. pytracking has left the initialisation out of its times."""
+    if 0 < len(columns.get("time", ())) == len(run.regions) - 1:
+        columns = columns | {"time": np.append(np.nan, columns["time"])}
+        run = run.remarked("The times lack one row, which is taken to be the first frame's")
+    return with_values(run, columns)
 
 
 def _with_old_codes(regions: Regions) -> Regions:

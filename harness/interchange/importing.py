@@ -11,7 +11,7 @@ from harness import registry
 from harness.arguments import check_label, one_or_many, sequence_names
 from harness.datasets.dataset import match_names
 from harness.datasets.download.archives import unpack
-from harness.errors import HarnessError, UsageError, unknown
+from harness.errors import HarnessError, SequenceFault, UsageError, together, unknown
 from harness.files import read_text
 from harness.folders import entries, subfolders
 from harness.foreign.finder import MAX_DEPTH
@@ -48,11 +48,17 @@ def import_results(
             raise UsageError(f"--name labels one tracker, but there are {labels}. Choose one with --tracker.")
         names = sorted({sequence for item in found for sequence in item.paths})
         checked = [CheckedResults(item, Path(scratch, str(number))) for number, item in enumerate(found)]
+        faults = []
         for sequence in map(chosen.staged, map(copy.annotations, match_names(wanted, names) if wanted else names)):
             annotations = sequence.to_json()
             for results in checked:
                 if sequence.name in results.source.paths:
-                    results.check(sequence, annotations)
+                    try:
+                        results.check(sequence, annotations)
+                    except SequenceFault as fault:
+                        faults.append(fault.with_traceback(None))
+        if faults:
+            raise together(faults)
         return [_store(store, name or results.source.label, results, origin) for results in checked if results.names]
 
 

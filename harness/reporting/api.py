@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from harness.errors import HarnessError, unknown
+from harness.errors import HarnessError, together, unknown
 from harness.reporting.json_rows import json_rows
 from harness.scoring.board import boards
 from harness.scoring.entry import Entry
@@ -101,7 +101,7 @@ def _scores(entries: list[Entry], omissions: Omissions) -> list[Score]:
                 f"{describe(entry.tracker, entry.dataset, entry.protocol.name)} is not scored: {error}"
             )
     if not scores:
-        raise errors[0]
+        raise together(errors) if errors[1:] else errors[0]
     return scores
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, SequenceFault
+from harness.foreign.first_rows import ways_to_lack_a_row
 from harness.geometry.overlap import OVERLAP_RULES
 from harness.geometry.regions import Code, Regions
 from harness.metrics.evidence import Run
@@ -104,7 +105,8 @@ def _with_every_row(trajectory: Trajectory, sequence: Sequence, frames: np.ndarr
         ).remarked("The last row, where the target is absent, is missing")
     whole = len(frames) == len(sequence)
     expected = sequence.name if whole else f"the run of {sequence.name} from frame {frames[0] + 1}"
-    raise HarnessError(f"{trajectory.origin} has {found} rows, but {expected} has {len(frames)} frames.")
+    hint = f" {ways_to_lack_a_row(trajectory, sequence.truth[frames[:1]])}" if 0 < found == len(frames) - 1 else ""
+    raise SequenceFault(f"{trajectory.origin} has {found} rows, but {expected} has {len(frames)} frames.{hint}")
 
 
 def _check_codes(run: Run, protocol: Protocol) -> None:
@@ -167,7 +169,7 @@ def _check_columns(run: Run) -> None:
         cause = "seems to be in fractions of the frame. Give the boxes in pixels"
     else:
         return
-    raise HarnessError(f"{run.trajectory.origin}: the first row {cause}.")
+    raise SequenceFault(f"{run.trajectory.origin}: the first row {cause}.")
 
 
 def _check_pace(run: Run, protocol: Protocol) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from harness import registry
 from harness.datasets.sequence import Sequence
-from harness.errors import HarnessError, SequenceFault
+from harness.errors import HarnessError, SequenceFault, together
 from harness.metrics.eao import typical_lengths
 from harness.metrics.evidence import Evidence, Run
 from harness.metrics.metric import Metric
@@ -78,7 +78,7 @@ class Score:
                 faults[name] = fault
                 self.problems[f"{entry.tracker} is not scored on {name}: {fault}"] = None
         if faults and not loaded:
-            raise next(iter(faults.values()))
+            raise together(faults.values())
         self.entry = replace(entry, unfinished=sorted({*entry.unfinished, *faults}))
         return loaded
 

@@ -13,6 +13,7 @@ from harness.trackers.parameters import Range, parameters_of
 from harness.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from harness.checking.api import check
     from harness.datasets.benchmark import Benchmark, Rules
     from harness.datasets.dataset import open_dataset
     from harness.datasets.layout import Layout
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `harness --help` and `harness list` need no numpy.
 _HEAVY = {
+    "checking.api": ["check"],
     "datasets.benchmark": ["Benchmark", "Rules"],
     "datasets.dataset": ["open_dataset"],
     "media.frames": ["ImageFiles"],
@@ -61,7 +63,7 @@ _HEAVY = {
 __all__ = [
     "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Mask", "Metric",
     "Paper", "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
-    "TrackerInfo", "Update", "UsageError", "__version__", "export_results", "fetch", "hookimpl",
+    "TrackerInfo", "Update", "UsageError", "__version__", "check", "export_results", "fetch", "hookimpl",
     "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions", "render",
     "report", "run", "track", "tune",
 ]  # fmt: skip

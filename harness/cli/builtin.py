@@ -9,6 +9,7 @@ _COMMANDS = {
     "list": ("listing", "Show trackers, datasets, protocols and stored results."),
     "remove": ("remove", "Delete stored results."),
     "fetch": ("fetch", "Download a dataset, or a tracker's weights."),
+    "check": ("check", "Show how a copy of a dataset is read, and what is wrong with it."),
     "import": ("importing", "Take another toolkit's results into the workspace."),
     "export": ("export", "Write results for another toolkit or an evaluation server."),
     "track": ("track", "Track one object in a video, with no dataset."),

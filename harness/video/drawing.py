@@ -117,7 +117,7 @@ def legend(styles: Iterable[tuple[str, Style]], width: int, size: int) -> np.nda
     """A white band with a sample and a name for each style, on as many lines as they need."""
     lines: list[list[np.ndarray]] = [[]]
     for label, style in styles:
-        name = _text(_shortened(label, size, width - 4 * size), size, INK, WHITE)
+        name = _text(shortened(label, size, width - 4 * size), size, INK, WHITE)
         sample = np.full((len(name), round(2.6 * size), 3), 255, np.uint8)
         draw_region(sample, Box(0.7 * size, 0.35 * size, 1.7 * size, 0.8 * size), style)
         item = np.hstack([sample, name])
@@ -131,7 +131,7 @@ def legend(styles: Iterable[tuple[str, Style]], width: int, size: int) -> np.nda
     return band
 
 
-def _shortened(label: str, size: int, room: int) -> str:
+def shortened(label: str, size: int, room: int) -> str:
     """Cut in the middle, since variants of a tracker differ at the end."""
     text, kept = label, min(len(label), room) // 2
     while kept > 1 and _font(size).getlength(text) > room:

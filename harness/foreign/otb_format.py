@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from harness.errors import HarnessError, one_line
-from harness.formats.json_files import read_json
+from harness.formats.documents import read_json
 from harness.formats.otb_warps import WARPS, boxes_of_warps
 from harness.geometry.regions import Regions
 from harness.protocols.robustness import DISTURBANCES

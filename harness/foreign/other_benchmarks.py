@@ -1,6 +1,5 @@
 """What the names of files show to be another benchmark's. Many have a Basketball, a car1 or a dog."""
 
-from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from harness import registry
@@ -20,28 +19,27 @@ def benchmark_words(benchmark: Benchmark) -> set[str]:
 
 
 class OtherBenchmarks:
-    """The published ones, but for those that share this one's layout, and so its videos."""
+    """The published ones. Those with this one's layout are its kin, and share its videos."""
 
     def __init__(self, own: Benchmark) -> None:
         self._own = own
-        self._others: list[Benchmark] = [
-            other for other in registry.described("dataset") if other.table and other.layout != own.layout
-        ]
+        self._published: list[Benchmark] = [other for other in registry.described("dataset") if other.table]
+        self._strangers = [other for other in self._published if other.layout != own.layout]
 
     @cached_property
     def words(self) -> set[str]:
-        return {word for other in self._others for word in benchmark_words(other)} - benchmark_words(self._own)
+        return {word for other in self._strangers for word in benchmark_words(other)} - benchmark_words(self._own)
 
     @cached_property
     def sequences(self) -> set[str]:
-        return {name for other in self._others for name in other.official}
+        return {name for other in self._published for name in other.official}
 
     def tell_apart(self, one: str, another: str) -> bool:
         """Whether a benchmark has a sequence of each name, however alike they look."""
-        return any(one in other.official and another in other.official for other in self._others)
+        return any(one in other.official and another in other.official for other in self._published)
 
-    def claims(self, matched: Collection[str], unmatched: Collection[str]) -> Mapping[str, set[str]]:
-        """For each benchmark that a folder's `unmatched` names show to be there, its share of the `matched` ones."""
-        return {
-            other.name: other.official.keys() & matched for other in self._others if other.official.keys() & unmatched
-        }
+    def shown_by(self, unmatched: set[str]) -> list[Benchmark]:
+        """Those whose results a folder with these names holds, the likeliest first."""
+        alien = unmatched.difference(*(kin.official for kin in self._published if kin.layout == self._own.layout))
+        shown = [other for other in self._strangers if other.official.keys() & alien]
+        return sorted(shown, key=lambda other: -len(other.official.keys() & alien))

@@ -112,12 +112,12 @@ def _without_other_benchmarks(
         return found, ""
     beside = {text for affixes in {item.parts.affixes for item in found} for text in _between(affixes, texts)}
     spellings = {item.parts.spelling for item in found}
-    claims = names.others.claims(spellings, {text for text in beside - spellings if not names.match(text)})
-    claimed = {spelling for own in claims.values() for spelling in own}
+    others = names.others.shown_by({text for text in beside - spellings if not names.match(text)})
+    claimed = {spelling for other in others for spelling in other.official.keys() & spellings}
     if not names.dataset.benchmark.table:  # one's own folder may well hold a benchmark's videos
         return [item for item in found if not (item.parts.match.distance and item.parts.spelling in claimed)], ""
     if claimed == spellings:
-        return found, max(claims, key=lambda name: len(claims[name]))
+        return found, others[0].name
     # A name that both spell alike is one file in a shared folder, and is then as much this benchmark's.
     return [item for item in found if item.parts.spelling not in claimed - {item.parts.match.sequence}], ""
 

@@ -26,7 +26,7 @@ def check(
     """Do what `harness check` does, but print nothing. A sequence's problems are returned, never raised."""
     store = Workspace(workspace)
     copy = find_dataset(store, dataset, data)
-    benchmark, names = copy.benchmark, copy.select(sequence_names(sequences))
+    benchmark, names = copy.benchmark, copy.names if sequences is None else copy.select(sequence_names(sequences))
     path = Path(output).expanduser() if output else store.root / "checks" / f"{benchmark.name}.jpg"
     check_suffix(path, IMAGE_SUFFIXES)
     sheets = sheet_paths(path, len(names))

@@ -1,6 +1,7 @@
 """Each sequence's first regions on their frame, many to a picture."""
 
 import math
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from harness.video import drawing
 TILES_PER_SHEET = 48
 _COLUMNS, _WIDTH, _HEIGHT, _GAP, _TEXT_SIZE = 6, 320, 240, 4, 13
 _LINE_HEIGHT = round(1.5 * _TEXT_SIZE)
-_OUTLINE = Style("#00c853", (), "")
+_TARGET_STYLES = [Style(colour, (), "") for colour in ("#00c853", "#e600c8", "#ff8f00", "#00a0ff", "#8c50ff")]
 _RED, _GREY = (198, 40, 40), 110
 
 
@@ -46,7 +47,8 @@ def _picture(inspection: Inspection) -> np.ndarray:
         picture = np.full((max(round(height * scale), 1), max(round(width * scale), 1), 3), _GREY, np.uint8)
     else:
         picture = drawing.resized(image, max(int(width * scale), 1))[:_HEIGHT]
-    drawing.draw_layers(picture, [(_OUTLINE, inspection.regions)], 20, picture.shape[1] / width)
+    layers = [(style, dict([item])) for style, item in zip(cycle(_TARGET_STYLES), inspection.regions.items())]
+    drawing.draw_layers(picture, layers, 20, picture.shape[1] / width)
     return picture
 
 

@@ -58,11 +58,15 @@ def inspect(copy: Dataset, name: str, with_frames: bool, every_frame: bool) -> I
     if with_frames:
         with _noting(found):
             frames = copy.layout.frames(name)
+    if sequence is not None:
+        with _noting(found):  # as a run takes it, or without frames as scoring does
+            sequence, frames = (copy.annotations(name), None) if frames is None else copy.load(name)
+            found.size = sequence.size
+            _check_starts(sequence, registry.find("protocol", copy.benchmark.protocol))
+            if frames is not None:
+                copy.with_channels(sequence, frames, sequence.channels)
     if frames is not None:
         _read_frames(inspection, frames, every_frame)
-    if sequence is not None:
-        with _noting(found):
-            _check_as_used(copy, name, sequence, frames)
     if found.size:
         found.problems += _outside_the_frame(inspection.regions, found.size)
     return inspection
@@ -108,15 +112,8 @@ def _read_frames(inspection: Inspection, frames: Frames, every_frame: bool) -> N
             inspection.image = image if index == shown else inspection.image
 
 
-def _check_as_used(copy: Dataset, name: str, sequence: Sequence, frames: Frames | None) -> None:
-    """As a run does, or without frames as scoring does."""
-    if frames is None:
-        loaded = copy.annotations(name)
-    else:
-        loaded, frames = copy.load(name)
-        copy.with_channels(loaded, frames, sequence.channels)
-    protocol: Protocol = registry.find("protocol", copy.benchmark.protocol)
-    for target in protocol.staged(loaded).each_target:
+def _check_starts(sequence: Sequence, protocol: Protocol) -> None:
+    for target in protocol.staged(sequence).each_target:
         if target.has_truth.any():
             protocol.starts(target)
 

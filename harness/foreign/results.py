@@ -154,7 +154,7 @@ def find_trackers(folder: Path, dataset: Dataset, protocol: Protocol) -> list[Fo
             passed_over.append(f"{label} has only {' and '.join(map(_description, experiments))}")
     wanted = f"{protocol.name} results for {dataset.benchmark.name}"
     if not found:
-        hint = "; ".join(passed_over[:3]) or "no file there is named after one of its sequences"
+        hint = "; ".join(passed_over[:3]) or "no file there is named after one of its sequences and holds regions"
         raise HarnessError(f"{folder} holds no {wanted}: {hint}.")
     reasons = tuple(f"No {wanted}: {reason}." for reason in passed_over)
     for reason in reasons:

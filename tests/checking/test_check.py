@@ -25,10 +25,10 @@ def check(data, *more, status=0, dataset="folder"):
     return command("check", "--dataset", dataset, "--data", data, *more, status=status)
 
 
-def outlined(sheet):
-    """The box around all that is green, in the first tile's frame."""
+def outlined(sheet, is_green=True):
+    """The box around all that is green, or else magenta, in the first tile's frame."""
     red, green, blue = np.asarray(Image.open(sheet), int).transpose(2, 0, 1)
-    ys, xs = np.nonzero(green - np.maximum(red, blue) > 60)
+    ys, xs = np.nonzero((green - np.maximum(red, blue) if is_green else np.minimum(red, blue) - green) > 60)
     return np.array([xs.min(), ys.min() - TITLE, np.ptp(xs), np.ptp(ys)]) / SCALE
 
 
@@ -93,9 +93,10 @@ def test_masks_of_several_targets_are_drawn(tmp_path):
     write_frames(tmp_path / "data/pair/img", range(len(labels)), size=labels[0].shape[::-1])
     findings = harness.check("folder", data=tmp_path / "data", output=tmp_path / "sheet.png")
     assert (findings.sequences[0].regions, findings.sequences[0].targets, findings.problems) == ("masks", 2, [])
-    columns = np.flatnonzero(labels[0].any(axis=0)) * 64 / labels[0].shape[1]
-    left, _, width, _ = outlined(tmp_path / "sheet.png")
-    assert (left, width) == pytest.approx((columns[0], np.ptp(columns)), abs=2)
+    for target, is_green in ((1, True), (2, False)):
+        columns = np.flatnonzero((labels[0] == target).any(axis=0)) * 64 / labels[0].shape[1]
+        left, _, width, _ = outlined(tmp_path / "sheet.png", is_green)
+        assert (left, width) == pytest.approx((columns[0], np.ptp(columns)), abs=2)
 
 
 def test_many_sequences_fill_several_sheets_and_a_short_table(tmp_path):

@@ -59,7 +59,7 @@ def test_a_count_mismatch_names_the_file_and_both_counts(tmp_path, workspace):
     length = write_truth_as_results(tmp_path / "theirs" / "short", slice(7))
     result = report("--dataset", "smoke", "--protocol", "ope", "--results", tmp_path / "theirs", status=1)
     assert all(part in result.err for part in (str(tmp_path / "theirs" / "short"), "7 rows", f"{length} frames"))
-    assert (result.out, result.err.count("\n")) == ("", 1)
+    assert (result.out, result.err.count("\n")) == ("", len(list((tmp_path / "theirs" / "short").iterdir())))
     assert not workspace.exists()
 
 

@@ -20,9 +20,10 @@ class UsageError(HarnessError):
     exit_status = 2
 
 
-def together(errors: Iterable[BaseException]) -> HarnessError:
+def together(errors: Iterable[Exception]) -> Exception:
     """A line for each, so that all can be mended in one go."""
-    return HarnessError("\n".join(dict.fromkeys(map(str, errors))))
+    distinct = {str(error): error for error in errors}
+    return HarnessError("\n".join(distinct)) if len(distinct) > 1 else next(iter(distinct.values()))
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:

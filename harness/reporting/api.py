@@ -103,7 +103,7 @@ def _scores(entries: list[Entry], omissions: Omissions) -> list[Score]:
                 f"{describe(entry.tracker, entry.dataset, entry.protocol.name)} is not scored: {error}"
             )
     if not scores:
-        raise together(errors) if errors[1:] else errors[0]
+        raise together(errors)
     return scores
 
 

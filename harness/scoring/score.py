@@ -73,10 +73,11 @@ class Score:
 
     def _load_all(self) -> list[tuple[Sequence, list[Run]]]:
         """One without truth to score against, as a test set's, gets no runs."""
-        entry, loaded, faults = self.entry, [], {}
+        entry, loaded, faults, annotated = self.entry, [], {}, set()
         for name in entry.sequences:
             try:
                 sequence = entry.annotations(name)
+                annotated.add(name)
                 is_scored = any(map(_is_annotated_later, sequence.each_target)) and not entry.rules.hidden_truth
                 loaded.append(self._with_runs(sequence) if is_scored else (sequence, []))
             except (HarnessError, OSError) as fault:
@@ -84,11 +85,13 @@ class Score:
                 self.problems[f"{entry.tracker} is not scored on {name}: {fault}"] = None
         # A file of boxes that is refused may be another protocol's, which casts doubt on the rest.
         are_apart = entry.protocol.family in ("longterm", "vots") or any(item.has_masks for item, _ in loaded)
-        if not loaded and len(faults) > 1 and all(isinstance(error, SequenceFault) for error in faults.values()):
-            raise together(faults.values())
+        # Every bad file is named, but another protocol's only once.
+        bad_files = [
+            error for name, error in faults.items() if isinstance(error, SequenceFault) or name not in annotated
+        ]
         for error in faults.values():
             if not (loaded and (are_apart or isinstance(error, SequenceFault))):
-                raise error
+                raise together([error, *bad_files])
         self.entry = replace(entry, unfinished=sorted({*entry.unfinished, *faults}))
         return loaded
 

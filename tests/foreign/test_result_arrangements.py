@@ -215,6 +215,13 @@ def test_all_bad_files_are_listed_in_one_go(data, root, good):
         assert str(path) in error and str(path) in refusal
 
 
+def test_bad_ground_truth_is_listed_with_bad_results(data, root):
+    put(root, "T/{}.txt")
+    bad = [write(path, "1,2,3,4\n1,x,3,4\n") for path in (*data.glob("kite*/*"), root / "T/moth.txt")]
+    _, error = failure(data, root)
+    assert [path for path in bad if str(path) not in error] == [] and len(error.splitlines()) == 3
+
+
 @pytest.mark.parametrize(
     "wrap",
     [

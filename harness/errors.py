@@ -20,6 +20,12 @@ class UsageError(HarnessError):
     exit_status = 2
 
 
+def together(errors: Iterable[Exception]) -> Exception:
+    """A line for each, so that all can be mended in one go."""
+    distinct = {str(error): error for error in errors}
+    return HarnessError("\n".join(distinct)) if len(distinct) > 1 else next(iter(distinct.values()))
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """The error for a mistyped name, with its near matches."""
     by_lower = {choice.lower(): choice for choice in known}

@@ -161,7 +161,7 @@ def _check_columns(run: Run) -> None:
         cause = "seems to be in fractions of the frame. Give the boxes in pixels"
     else:
         return
-    raise HarnessError(f"{run.trajectory.origin}: the first row {cause}.")
+    raise SequenceFault(f"{run.trajectory.origin}: the first row {cause}.")
 
 
 def _check_confidences(trajectory: Trajectory) -> None:

@@ -6,7 +6,8 @@ import numpy as np
 
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
-from harness.errors import HarnessError
+from harness.errors import HarnessError, SequenceFault
+from harness.foreign.first_rows import ways_to_lack_a_row
 from harness.geometry.regions import Code, Regions
 from harness.workspace.trajectory import Trajectory
 
@@ -28,7 +29,12 @@ def with_every_row(trajectory: Trajectory, sequence: Sequence, frames: np.ndarra
             remark = f"The file ends early, and the frames after it are {_MISSING[rules.missing_rows]}, as in {kit}"
             return _resized(trajectory, wanted).remarked(remark)
     expected = sequence.name if is_whole else f"the run of {sequence.name} from frame {frames[0] + 1}"
-    raise HarnessError(f"{trajectory.origin} has {found} rows, but {expected} has {wanted} frames.")
+    refusal = f"{trajectory.origin} has {found} rows, but {expected} has {wanted} frames."
+    if trajectory.is_stored:
+        raise HarnessError(refusal)
+    if 0 < found == wanted - 1:
+        refusal += f" {ways_to_lack_a_row(trajectory, sequence.truth[frames[:1]])}"
+    raise SequenceFault(refusal)
 
 
 def _resized(trajectory: Trajectory, rows: int) -> Trajectory:

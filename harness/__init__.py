@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from harness.descriptions import Lazy, Paper
+from harness.descriptions import AnnotationFormat, Lazy, Paper
 from harness.errors import HarnessError, UsageError
 from harness.geometry.shapes import Box, Polygon
 from harness.hookspecs import hookimpl
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from harness.datasets.sequence import Sequence
     from harness.execution.api import run
     from harness.fetching import fetch
+    from harness.formats.annotations.tracks import Annotations, tracks_of
     from harness.formats.region_files import read_regions
     from harness.geometry.mask import Mask
     from harness.geometry.regions import Regions
@@ -40,6 +41,7 @@ _HEAVY = {
     "datasets.dataset": ["open_dataset"],
     "media.frames": ["ImageFiles"],
     "datasets.layout": ["Layout"],
+    "formats.annotations.tracks": ["Annotations", "tracks_of"],
     "formats.region_files": ["read_regions"],
     "datasets.sequence": ["Sequence"],
     "media.video_frames": ["open_frames"],
@@ -59,11 +61,47 @@ _HEAVY = {
 }
 
 __all__ = [
-    "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Mask", "Metric",
-    "Paper", "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
-    "TrackerInfo", "Update", "UsageError", "__version__", "export_results", "fetch", "hookimpl",
-    "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions", "render",
-    "report", "run", "track", "tune",
+    "AnnotationFormat",
+    "Annotations",
+    "BatchTracker",
+    "Benchmark",
+    "Box",
+    "HarnessError",
+    "ImageFiles",
+    "Init",
+    "Layout",
+    "Lazy",
+    "Mask",
+    "Metric",
+    "Paper",
+    "Polygon",
+    "Prediction",
+    "Protocol",
+    "Range",
+    "Regions",
+    "Rules",
+    "Sequence",
+    "Start",
+    "Tracker",
+    "TrackerInfo",
+    "Update",
+    "UsageError",
+    "__version__",
+    "export_results",
+    "fetch",
+    "hookimpl",
+    "import_results",
+    "new_plugin",
+    "open_dataset",
+    "open_frames",
+    "parameters_of",
+    "read_regions",
+    "render",
+    "report",
+    "run",
+    "track",
+    "tracks_of",
+    "tune",
 ]  # fmt: skip
 
 

@@ -30,3 +30,15 @@ class Paper:
     """Follows the name of each tracker that is quoted from it."""
     scores: Path
     """Tab-separated, with the columns `table`, `dataset`, `protocol`, `tracker`, and one for each metric."""
+
+
+@dataclass(frozen=True)
+class AnnotationFormat:
+    """A tool's files, as `--dataset folder` reads them."""
+
+    name: str
+    read: Any
+    """A function or `"module:function"`, from an `AnnotationFile` to a list: `Annotations` for each video in it,
+    or none if it is of another format."""
+    per_frame: bool = False
+    """There is a file for each frame, and the reader takes the file's stem for the frame's name."""

@@ -24,6 +24,11 @@ def harness_datasets() -> Iterable[Any] | None:
 
 
 @hookspec
+def harness_annotation_formats() -> Iterable[Any] | None:
+    """Return an `AnnotationFormat` for each tool whose files `--dataset folder` reads."""
+
+
+@hookspec
 def harness_protocols() -> Iterable[Any] | None:
     """Return `Protocol` instances."""
 

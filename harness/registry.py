@@ -13,7 +13,7 @@ from harness import hookspecs
 from harness.descriptions import Lazy, resolve
 from harness.errors import HarnessError, UsageError, unknown
 
-Kind = Literal["tracker", "dataset", "protocol", "metric", "paper", "executor", "command"]
+Kind = Literal["tracker", "dataset", "annotation_format", "protocol", "metric", "paper", "executor", "command"]
 _BUILT_IN = ("datasets", "protocols", "metrics", "execution", "cli")
 
 broken_plugins: dict[str, str] = {}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from harness.datasets.benchmark import Benchmark, Rules
+from harness.descriptions import AnnotationFormat
 from harness.hookspecs import hookimpl
 
 _OTB_RULES = Rules(pixel_base=1)
@@ -75,6 +76,21 @@ def _recent_vots() -> Iterator[Benchmark]:
         summary = f"VOTSt{year}, whose targets transform, scored by its server"
         yield _recent_vot(f"votst{year}", summary, "vots2024/vost", 71, "vots", "vot2023", hidden_truth=True)
     yield _recent_vot("votst-val", "VOTSt's validation set", "vots2024/vost-val", 70, "vots", "vot2023")
+
+
+@hookimpl
+def harness_annotation_formats() -> list[AnnotationFormat]:
+    whole_video = {
+        "CVAT for video": "cvat:read_video", "CVAT for images": "cvat:read_images", "Label Studio": "label_studio:read",
+        "Anti-UAV": "anti_uav:read", "MOT": "mot:read", "DarkLabel": "darklabel:read",
+        "rows that name images": "darklabel:read_named_rows", "a table of frames": "tables:read",
+        "a MATLAB timetable": "tables:read_timetable",
+    }  # fmt: skip
+    per_frame = {"LabelMe": "labelme:read", "Pascal VOC": "voc:read", "YOLO": "yolo:read"}
+    return [
+        AnnotationFormat(name, f"harness.formats.annotations.{reader}", name in per_frame)
+        for name, reader in (whole_video | per_frame).items()
+    ]
 
 
 @hookimpl

@@ -52,6 +52,11 @@ class Sequence:
         return self.truth.is_valid & (self.values.get("absent", 0) == 0)
 
     @property
+    def entry(self) -> int:
+        """The frame that one pass starts from: the first, or the one after those marked `before_entry`."""
+        return int(np.count_nonzero(self.values.get("before_entry", 0)))
+
+    @property
     def title(self) -> str:
         return f"Target {self.target} of {self.name}" if self.target else self.name
 

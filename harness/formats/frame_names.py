@@ -13,6 +13,9 @@ from typing import TypeVar
 from harness.errors import HarnessError
 
 _NUMBERED_IMAGE = re.compile(r"(?!\.).*?(\d+)\D*\.(jpe?g|png|bmp|tiff?|webp|p[gp]m)", re.IGNORECASE)
+_HASH = re.compile(
+    r"(?:\.rf)?[-_. ]([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{6,})(?=\.\w+$)", re.IGNORECASE
+)
 _DATE = r"((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-2]\d|3[01])"
 _CLOCK = r"([01]\d|2[0-3]){0}([0-5]\d){0}([0-5]\d)(?:[.,](\d+)|[-_ s](\d+)|(\d+))?"
 _CALENDAR_TIMES = (
@@ -34,12 +37,35 @@ def image_names(folder: Path) -> Iterator[re.Match[str]]:
     return filter(None, map(_NUMBERED_IMAGE.fullmatch, names))
 
 
+def is_image_name(name: str) -> bool:
+    return bool(_NUMBERED_IMAGE.fullmatch(name.lstrip("./\\")))
+
+
+def without_hashes(names: list[str]) -> list[str]:
+    """The file names without the hash that a service such as Roboflow has put at the end of each."""
+    if not (names and _HASH.search(names[0])):
+        return names
+    hashes = [match[1] for name in names if (match := _HASH.search(name))]
+    if len(hashes) < len(names) or len({re.sub(r"\d", "", text) for text in hashes}) < min(len(names), 2):
+        return names  # a count or a time
+    plain = [_HASH.sub("", name) for name in names]
+    return plain if all(re.search(r"\d.*\.", name) for name in plain) and not "".join(hashes).isdecimal() else names
+
+
+def frame_numbers(names: list[str]) -> list[int] | None:
+    """The last number in each of these images' names, if each has one."""
+    matches = list(filter(None, map(_NUMBERED_IMAGE.fullmatch, without_hashes(names))))
+    return [int(match[1]) for match in matches] if len(matches) == len(names) else None
+
+
 def ordered_images(folder: Path, numbers: range | None = None) -> list[str]:
     """Those with these numbers, else all. Times may be unevenly spaced, but a count may have no gap."""
     matches = list(image_names(folder))
     if not matches:
         raise HarnessError(f"{folder} has no frames.")
     names = [match[0] for match in matches]
+    if (plain := without_hashes(names)) is not names:
+        return _counted(folder, list(zip(frame_numbers(plain) or (), names, strict=True)), numbers)
     if numbers is None and (times := capture_times(names)):
         by_time = _one_for_each(folder, list(zip(times, names, strict=True)), "of one time")
         ordered = [by_time[time] for time in sorted(by_time)]

@@ -97,6 +97,22 @@ def named_columns(caption: str, first_row: str = "") -> Columns | None:
     return columns
 
 
+def header_among(captions: list[str], first_row: str) -> Columns | None:
+    """The last header among the lines above the first row."""
+    header = None
+    for caption in captions:
+        header = later_header(header, caption, first_row)
+    return header
+
+
+def later_header(header: Columns | None, caption: str, first_row: str) -> Columns | None:
+    """The caption's columns, or else those of the header above it."""
+    named = named_columns(caption, first_row)
+    if named and header and named.form != header.form and is_comment(caption):
+        raise BadLine("this header and the one above it name other columns. Remove one")
+    return named or header
+
+
 def speaks_of_other_form(caption: str) -> bool:
     """Whether prose mentions corners or centres, which its writer may expect to be obeyed."""
     words = _spelled_out(caption)
@@ -121,6 +137,8 @@ def _role(name: str) -> str:
 
 def _columns(names: list[str]) -> Columns:
     roles = list(map(_role, names))
+    if [name.lower() for name in names[-3:]] == ["x", "y", "z"] and roles.count("x") + roles.count("x1") > 1:
+        roles[-3:] = [""] * 3  # MOT's place in the world
     numbered = [role for role in roles if role[1:].isdigit()]
     corners = sorted({int(role[1:]) for role in numbered})
     forms: tuple[tuple[str, ...], ...] = _BOX_FORMS
@@ -130,6 +148,8 @@ def _columns(names: list[str]) -> Columns:
         far = corners[-1] if len(corners) == 2 or ({"x", "y"} <= set(roles) and corners) else None
         renamed = {f"x{far}": "right", f"y{far}": "bottom"}
         roles = [renamed.get(role, role[0]) if role in numbered else role for role in roles]
+    if {"x", "w", "right", "bottom"} <= set(roles) and roles.index("w") < roles.index("x"):
+        forms = _BOX_FORMS[1:]  # in filename,width,height,class,xmin,... the size is the image's
     form = next((form for form in forms if all(roles.count(role) == 1 for role in form)), None)
     if form is None or "angle" in roles:
         raise BadLine(f"the columns {', '.join(names)} are not x,y,w,h, x1,y1,x2,y2, cx,cy,w,h or a polygon's corners")

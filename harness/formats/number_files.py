@@ -10,7 +10,7 @@ from harness.files import read_text
 from harness.formats.cells import BadLine, Fits, is_number, line_refusal, split_cells, to_number
 from harness.formats.decimal_commas import has_decimal_commas
 from harness.formats.frame_names import capture_times
-from harness.formats.headers import Columns, is_caption, is_comment, named_columns, speaks_of_other_form
+from harness.formats.headers import Columns, is_caption, is_comment, later_header, speaks_of_other_form
 from harness.formats.strict import check_cells, plain_rows
 from harness.geometry.number_rows import NumberRows
 
@@ -69,10 +69,7 @@ def _loose_rows(
         first = next((number for number, line in lines.items() if split_cells(line) and not is_caption(line)), 0)
         captions = [number for number in range(1, first or len(lines) + 1) if is_caption(lines[number])]
         for number in captions if fits and fits(4) else ():
-            named = named_columns(lines[number], lines.get(first, ""))
-            if named and header and named.form != header.form and is_comment(lines[number]):
-                raise BadLine("this header and the one above it name other columns. Remove one")
-            header = named or header
+            header = later_header(header, lines[number], lines.get(first, ""))
         columns = header or columns
         last_caption = max(captions, default=0)
         data = {

@@ -15,7 +15,7 @@ from harness.formats.frame_names import image_names, ordered_images
 from harness.media.images import read_header, read_pixels
 from harness.media.levels import FULL_RANGE, Levels, sampled_frames, to_bytes, used_levels
 
-_USUAL_SUBFOLDERS = ("img", "color", "images", "frames", "imgs")
+_USUAL_SUBFOLDERS = ("img", "color", "images", "frames", "imgs", "img1", "obj_train_data")
 Marks = dict[str, bytes]
 """The stamp and the hash of each file, as it was read."""
 

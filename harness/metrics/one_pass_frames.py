@@ -28,6 +28,8 @@ def frame_errors(regions: Regions, truth: Regions, sequence: Sequence, frames: n
     if rules.repeat_previous_box:
         regions = _repeat_previous(regions, truth)
     regions = _adjusted(regions, sequence, rules).with_first(truth)
+    if sequence.entry and frames[0] == 0:
+        regions = Regions.joined([truth[: sequence.entry + 1], regions[sequence.entry + 1 :]])
     size = sequence.size if rules.clip else None
     ignored = sequence.ignored and sequence.ignored[frames]
     overlaps = overlap(regions, truth, rules.overlap, size, False, np.arange(len(truth)) if size else None, ignored)

@@ -40,7 +40,7 @@ class Spatial(OnePass):
 
     def starts(self, sequence: Sequence) -> list[Start]:
         (whole,) = super().starts(sequence)
-        box = sequence.truth.region(0).area_preserving_box()
+        box = sequence.truth.region(sequence.entry).area_preserving_box()
         return [
             Start(whole.frames, disturbed(box, disturbance, sequence.size), f"{run:03d}")
             for run, disturbance in enumerate(DISTURBANCES, 1)

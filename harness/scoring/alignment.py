@@ -141,7 +141,7 @@ def _check_first_boxes(runs: list[Run], protocol: Protocol) -> None:
     """SRE's runs are numbered as repetitions are, but each starts from a box of its own."""
     if len(runs) != len(DISTURBANCES):
         return
-    origin, first_rows = runs[0].trajectory.origin, {run.regions[:1].to_bytes() for run in runs}
+    origin, first_rows = runs[0].trajectory.origin, {run.regions[[run.sequence.entry]].to_bytes() for run in runs}
     if protocol.name == "sre" and len(first_rows) == 1:
         raise HarnessError(f"{origin}: all {len(runs)} runs start alike, so they are not sre's. Try --protocol ope.")
     if protocol.name != "sre" and len(first_rows) > len(runs) // 2:

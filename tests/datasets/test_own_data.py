@@ -150,3 +150,39 @@ def test_the_example_in_the_manual(tmp_path, monkeypatch):
     for line in re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1].splitlines():
         output = command(*line.split()[1:]).stdout
     assert [(row["sequences"], row["complete"]) for row in json.loads(output)] == [(2, True)]
+
+
+@pytest.mark.parametrize(
+    ("pictures", "truth", "names"),
+    [
+        ("{0}s/{0}/img", "{0}s/{0}/groundtruth.txt", ["cat", "dog"]),
+        ("{0}/1", "{0}/1/groundtruth.txt", ["cat-1", "dog-1"]),
+        ("data_seq/{0}", "anno/{0}_gt.txt", ["cat", "dog"]),
+        ("data_seq/all/{0}", "anno/{0}.txt", ["cat", "dog"]),
+        ("videos/{0}.mp4", "Annotations/gt_{0}.csv", ["cat", "dog"]),
+        ("{0}.mp4", "labels/{0}.txt", ["cat", "dog"]),
+        ("{0}.mp4", "{0}_labels.txt", ["cat", "dog"]),
+    ],
+)
+def test_sequences_in_groups_and_annotations_apart(tmp_path, pictures, truth, names):
+    for name in ("cat", "dog"):
+        write_sequence(tmp_path, pictures.format(name), truth.format(name))
+    copy = open_dataset("folder", tmp_path)
+    assert copy.names == names
+    assert all(copy.load(name)[0].truth.rows() == BOXES.tolist() for name in names)
+
+
+def test_a_folder_of_annotations_alone_can_be_scored(tmp_path):
+    write_rows(tmp_path / "cat.txt", BOXES)
+    write(tmp_path / "att" / "cat.txt", "0,1,0")
+    write(tmp_path / "list.txt", "cat")
+    copy = open_dataset("folder", tmp_path)
+    assert copy.names == ["cat"]
+    assert copy.annotations("cat").truth.rows() == BOXES.tolist()
+
+
+def test_flags_beside_the_truth_mark_absences(tmp_path):
+    write_sequence(tmp_path, "a", "a/track.txt")
+    write(tmp_path / "a" / "full_occlusion.txt", "0,1,0,0,0")
+    write(tmp_path / "a" / "out_of_view.txt", "0,0,0,1,0")
+    assert open_dataset("folder", tmp_path).annotations("a").has_truth.tolist() == [True, False, True, False, True]

@@ -180,6 +180,8 @@ def ordered(folder, stems):
         "8_4100.966213 9_4101.03 10_4101.1",
         "20240131_000059 20240131_000060 20240131_000061",
         "shot1.8 shot1.9 shot1.10",
+        "a_mp4-9_jpg.rf.93b885adfe0da089 a_mp4-10_jpg.rf.55a54008ad1ba589 a_mp4-11_jpg.rf.9e688c58a5487b8e",
+        "1_f3a9c2d1 2_00417733 3_0b1c2d3e",
     ],
 )
 def test_frames_named_by_time_are_in_order(tmp_path, stems):
@@ -196,6 +198,7 @@ def test_frames_named_by_time_are_in_order(tmp_path, stems):
         ("1_4100.86 2_4100.9 3_4100.93 5_4101.03", "number 4 is missing"),
         ("1_1403636579763 2_1403636579813 3_1403636579864 5_1403636579990", "number 4 is missing"),
         ("10 20 40", "is missing"),
+        ("1_f3a9c2d1 2_0b1c2d3e 4_77aa01bc", "number 3 is missing"),
         ("12_966 13_001 13_034", "before or after"),
         ("31-01-2024_12-00-00 01-02-2024_11-00-00", "before or after"),
         ("1.5 1.50 2.5", "two frames"),

@@ -152,7 +152,7 @@ def test_corrected_truth_scores_as_a_fresh_run(data, tmp_path, protocol, with_da
     ("protocol", "before", "after", "reason"),
     [
         ("ope", {}, {0: NEAR}, "line 1, which the tracker was given"),
-        ("ope", {}, {0: ABSENT}, "no ground truth in its first frame"),
+        ("ope", {}, {0: ABSENT}, "other frames or boxes"),
         ("ope", {}, {3: (1, 2, 3)}, "3 numbers are not a box"),
         ("tre", {}, {2: NEAR}, "line 3, which the tracker was given"),
         ("tre", {}, {2: ABSENT}, "other frames or boxes"),

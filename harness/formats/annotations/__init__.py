@@ -1,0 +1,1 @@
+"""The files that annotation tools write, with a reader for each."""

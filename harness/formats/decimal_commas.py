@@ -22,7 +22,7 @@ def has_decimal_commas(path: Path, lines: dict[int, str], fits: Fits) -> bool:
     is_in_pairs = {number: len(as_separators[number]) == 2 * len(as_decimals[number]) for number in doubtful}
     if not all(fits(len(cells)) and all(cell.count(".") < 2 for cell in cells) for cells in as_decimals.values()):
         for number, cells in as_decimals.items():
-            is_list = max(cell.count(".") for cell in cells) > 4  # MOT's 1,1,10,12,20,16,1,-1,-1,-1
+            is_list = not re.search(r'[;\s"]', doubtful[number].strip())  # commas alone, as in 1,9,8,7,cat,-1,-1
             if len(cells) == 4 < len(as_separators[number]) and not (is_in_pairs[number] or is_list):
                 raise line_refusal(path, number, "commas mark decimals here, but not throughout. Write 1234.5")
         _check_not_thousands(path, doubtful, r'"(-?\d+,\d+)"')

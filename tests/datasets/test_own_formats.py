@@ -2,13 +2,16 @@
 
 import json
 import math
+import re
+from types import ModuleType
 
 import numpy as np
 import pytest
+from support import REPOSITORY
 from support.copies import BOXES, HEIGHT, WIDTH, command, write, write_frames, write_rows, write_video
 
 import harness
-from harness import AnnotationFormat, Annotations, HarnessError, open_dataset, registry, tracks_of
+from harness import HarnessError, open_dataset, registry
 from harness.formats.documents import MAX_DEPTH, MAX_DOCUMENT_BYTES
 
 ROWS = BOXES.astype(int).tolist()
@@ -93,9 +96,11 @@ SAME = {
     "darklabel 2": {"gt.txt": lines("{n},cat,0,{box}", first=0)},
     "darklabel 2, images": {"gt.txt": lines("{n:04d}.png,cat,0,{box}")},
     "matlab": {"gt.csv": "Time,cat_1,cat_2,cat_3,cat_4\n" + lines("0.{n} sec,{box}")},
+    "matlab, more columns": {"gt.csv": "cat_1,cat_2,cat_3,cat_4,Time,note\n" + lines("{box},0.{n}\xa0sec,in view")},
+    "a frame column with no numbers": {"gt.csv": "x,y,w,h,frame\n" + lines("{box},n/a")},
     "file names": {
-        "list.csv": "filename,width,height,class,xmin,ymin,xmax,ymax\n"
-        + lines("C:\\my clips\\{n:04d}.png,64,48,black cat,{x},{y},{r},{b}", frames=[3, 0, 1, 4, 2])
+        "list.csv": "filename,width,height,class,xmin,ymin,xmax,ymax,score\n"
+        + lines("C:\\my clips\\{n:04d}.png,64,48,black cat,{x},{y},{r},{b},1", frames=[3, 0, 1, 4, 2])
     },
     "frames counted otherwise": {"gt.csv": "id,frame,x,y,w,h\n" + lines("{n},{n},{box}", first=100)},
     "yolo": per_frame("labels/{:04d}.txt", "0 {yolo}") | {"classes.txt": "cat"},
@@ -197,6 +202,8 @@ REFUSED = {
     "short": ({"x.json": {"gt_rect": ROWS[:4]}}, "4 frames, but there are 5"),
     "no ids": (per_frame("{:04d}.txt", "0 {yolo}\n0 {yolo}"), r"0001\.txt.*two shapes.*0005\.txt"),
     "other image": (per_frame("{:04d}.json", LABELME, [0]) | {"0009.json": '{"shapes": []}'}, "0009, which is none"),
+    "bad cell": ({"gt.csv": "frame,label,x,y,w,h\n1,a cat,1,2,3,4\n3,a cat,1,?,3,4"}, r"line 3: '\?' is not a number"),
+    "unknown": ({"x.json": {"images": []}}, "x.json holds no boxes in a known format"),
     "no corner": ({"x.xml": cvat('<box frame="0"/>')}, "CVAT for video.*lacks 'xtl'"),
     "far": ({"x.xml": cvat(cvat_box(0, 10**7))}, "over the limit"),
     "cut off": ({"x.xml": cvat(cvat_box(0, 10))[:-9]}, "not valid XML"),
@@ -221,18 +228,13 @@ def test_a_large_document_is_refused_unread(tmp_path, name):
         truths(tmp_path, {})
 
 
-def test_a_plugin_adds_a_format(tmp_path):
-    class Plugin:
-        @harness.hookimpl
-        def harness_annotation_formats(self):
-            def read(file):
-                return [Annotations(tracks_of((n, "", tuple(box)) for n, box in enumerate(file.json["mine"])))]
-
-            return [AnnotationFormat("mine", read)]
-
-    registry.plugin_manager().register(plugin := Plugin())
+def test_the_manuals_plugin_adds_a_format(tmp_path):
+    page, plugin = (REPOSITORY / "docs" / "annotation-tools.md").read_text(encoding="utf-8"), ModuleType("plugin")
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], vars(plugin))
+    sightings = [{"frame": frame, "id": 1, "box": box} for frame, box in enumerate(ROWS)]
+    registry.plugin_manager().register(plugin)
     try:
-        check(truths(tmp_path, {"x.json": {"mine": ROWS}}), a=ROWS)
+        check(truths(tmp_path, {"x.json": {"sightings": sightings}}), a=ROWS)
     finally:
         registry.plugin_manager().unregister(plugin)
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,8 @@ from harness.datasets.layouts.own_tracks import ToolTruth
 from harness.datasets.sequence import Sequence
 from harness.datasets.truth_fit import could_be_corners, lie_within, sign_of_corners
 from harness.errors import HarnessError
+from harness.folders import entries
+from harness.formats.annotations.reader import DOCUMENT_SUFFIXES
 from harness.formats.region_files import read_truth_file
 from harness.geometry.regions import Regions
 from harness.media.frames import Frames, ImageFiles
@@ -73,7 +75,9 @@ class OwnDataLayout(Layout):
     def truth_file(self, name: str) -> Path:
         place, _, truths, *_ = self._found[name]
         expected = place / "groundtruth.txt" if place.is_dir() else place.with_suffix(".txt")
-        return _only(truths, f"the ground truth of {name}", MissingTruth(f"{expected} is missing."))
+        unread = [] if truths else [path for path in entries(place, DOCUMENT_SUFFIXES) if path.name != SETTINGS_FILE]
+        remark = f" {unread[0].name} holds no boxes in a known format." if unread else ""
+        return _only(truths, f"the ground truth of {name}", MissingTruth(f"{expected} is missing.{remark}"))
 
     def format_of(self, name: str) -> str:
         """How the ground truth is read, in a word or two."""
@@ -100,15 +104,20 @@ class OwnDataLayout(Layout):
         needs_frames = found.to_pixels and self._found[name].pictures  # whose fault is then the one to name
         truth = self._placed(name, tool, self.frames(name) if needs_frames else self._frames_if_any(name))
         if found.doubt:
-            log.warning("%s: %s.", path, found.doubt)
+            self._warn(f"{path}: {found.doubt}.")
         if skipped := np.count_nonzero(truth.is_code):
-            log.warning(
-                "%s: %d of %d frames have no annotation. They are tracked, and not scored.", name, skipped, len(truth)
+            self._warn(
+                f"{name}: {skipped} of {len(truth)} frames have no annotation. They are tracked, and not scored."
             )
         return truth if found.to_pixels else truth.shifted(-self._settings.pixel_base)
 
+    @cached_property
+    def _warn(self) -> Callable[[str], None]:
+        return cache(log.warning)  # once, however often a sequence is read
+
     def _placed(self, name: str, tool: ToolTruth, frames: Frames | None) -> Regions:
-        track = self._found[name].track or next(iter(tool.annotations.tracks))
+        track = self._found[name].track
+        track = next(iter(tool.annotations.tracks)) if track is None else track
         return regions_of(self.truth_file(name), tool.annotations, track, frames, self._settings.first_frame)
 
     def _with_absences(self, name: str, truth: Regions, size: tuple[int, int] | None = None) -> Sequence:

@@ -103,7 +103,7 @@ def _by_number(
         if abs((length := max(span[-1], used[-1]) + 1 - span.start) - count) > found.length_tolerance:
             raise HarnessError(f"{path} is for {length} frames, but there are {count}. {found.length_advice}".strip())
         return range(span.start, span.start + count)
-    if span and span[:count] == span and len(span) == count and all(number in span for number in used):
+    if span and len(span[: count + 1]) == count and all(number in span for number in used):
         return span
     if not span and len(used) == count:
         return used

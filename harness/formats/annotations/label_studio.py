@@ -43,7 +43,7 @@ def _rectangles(task: dict[str, Any]) -> list[dict[str, Any]]:
 def _video(task: dict[str, Any], rectangles: list[dict[str, Any]]) -> Annotations:
     tracks = {str(number): _track(item["sequence"]) for number, item in enumerate(rectangles, 1) if item["sequence"]}
     count = rectangles[0].get("framesCount")
-    span = range(1, round(count) + 1) if count else None
+    span = range(1, int(count) + 1) if count else None
     data = task.get("data", task)
     address = data.get("video") or data.get("video_url") or task.get("file_upload") or ""
     video = re.sub(r"^[0-9a-f]{8}-", "", image_key(unquote(address)))  # an upload gets a prefix
@@ -54,8 +54,8 @@ def _video(task: dict[str, Any], rectangles: list[dict[str, Any]]) -> Annotation
 
 
 def _track(keyframes: list[dict[str, Any]]) -> Track:
-    (track,) = tracks_of((round(key["frame"]), "", _shape(key)) for key in keyframes).values()
-    track.moves_on = {round(key["frame"]) for key in keyframes if key.get("enabled", True)}
+    (track,) = tracks_of((int(key["frame"]), "", _shape(key)) for key in keyframes).values()
+    track.moves_on = {int(key["frame"]) for key in keyframes if key.get("enabled", True)}
     turn_the_short_way(track)
     return track
 

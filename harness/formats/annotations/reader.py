@@ -54,15 +54,14 @@ class AnnotationFile:
 
     @cached_property
     def lines(self) -> dict[int, str]:
-        """The rows by their line numbers, without blank lines and comments."""
+        """The rows by their line numbers, without blank lines and comments. Words in a cell are joined by _."""
         numbered = islice(enumerate(read_text(self.path).split("\n"), 1), self._first_row, None)
-        return {
-            number: line.partition(" #")[0] for number, line in numbered if split_cells(line) and not is_comment(line)
-        }
+        rows = ((number, line) for number, line in numbered if split_cells(line) and not is_comment(line))
+        return {number: _with_joined_words(line.partition(" #")[0]) for number, line in rows}
 
     @cached_property
     def rows(self) -> dict[int, list[str]]:
-        return {number: table_cells(line) for number, line in self.lines.items()}
+        return {number: split_cells(line) for number, line in self.lines.items()}
 
     @cached_property
     def _opening(self) -> list[str]:
@@ -98,11 +97,14 @@ def recognise(file: AnnotationFile, formats: Iterable[AnnotationFormat]) -> tupl
     return next(iter(found.items()), ("", []))
 
 
-def table_cells(line: str, decimal_comma: bool = False) -> list[str]:
-    """As `split_cells`, but between other separators a label or a file's name may hold spaces."""
-    if " " in line and re.search(r"[,;\t]", line.strip()):
-        line = re.sub(r"[^,;\t\"]+", _joined_words, line)
-    return split_cells(line, decimal_comma)
+def table_cells(line: str) -> list[str]:
+    return split_cells(_with_joined_words(line))
+
+
+def _with_joined_words(line: str) -> str:
+    """Between other separators, a label or a file's name may hold spaces."""
+    has_both = re.search(r"[^\S\t]", line) and re.search(r"[,;\t]", line.strip())
+    return re.sub(r"[^,;\t\"]+", _joined_words, line) if has_both else line
 
 
 def _joined_words(cell: re.Match[str]) -> str:

@@ -1,14 +1,17 @@
 """Tables whose header names a column of frames or images, and MATLAB's timetables."""
 
 import re
+from contextlib import suppress
 from itertools import pairwise
 
+from harness.errors import HarnessError
 from harness.formats.annotations.reader import AnnotationFile, table_cells
 from harness.formats.annotations.tracks import NO_SHAPE, Annotations, Frame, Shape, Track, image_key, tracks_of
-from harness.formats.cells import BadLine, is_number, split_cells, to_number
+from harness.formats.cells import BadLine, is_number, line_refusal, split_cells, to_number
 from harness.formats.decimal_commas import has_decimal_commas
 from harness.formats.frame_names import is_image_name
 from harness.formats.headers import Columns, header_among
+from harness.formats.region_files import read_truth_file
 from harness.names import name_key
 
 _FRAME_NAMES = ("frame(no|nr|num|number|id|idx|index)?", "fn")
@@ -23,16 +26,19 @@ def header_of(file: AnnotationFile) -> Columns | None:
 
 
 def read(file: AnnotationFile) -> list[Annotations]:
-    """Leaves a table whose cells it cannot read to the reader of plain files, which names the line."""
     if not (columns := header_of(file)) or (frame_place := _frame_place(columns, file.first_cells)) is None:
         return []
     decimal_comma = has_decimal_commas(file.path, file.lines, columns.fits)
-    rows = [table_cells(line, decimal_comma) for line in file.lines.values()]
-    try:
-        frames = [_frame(row[frame_place]) for row in rows]
-        shapes = [_shape(row, line, columns) for row, line in zip(rows, file.lines.values(), strict=True)]
-    except (ValueError, IndexError):
-        return []
+    rows, frames, shapes = [split_cells(line, decimal_comma) for line in file.lines.values()], [], []
+    for row, (number, line) in zip(rows, file.lines.items(), strict=True):
+        try:
+            shapes.append(_shape(row, line, columns))
+            frames.append(_frame("".join(row[frame_place : frame_place + 1])))
+        except BadLine as error:
+            with suppress(HarnessError):  # a plain file may have codes, masks, and anything in its other columns
+                read_truth_file(file.path)
+                return []
+            raise line_refusal(file.path, number, str(error)) from None
     is_numbered = all(isinstance(frame, int) for frame in frames)
     if not is_numbered and (len(set(frames)) == 1 or not all(re.search(r"\d", str(frame)) for frame in frames)):
         return []  # such as the video's name
@@ -51,7 +57,7 @@ def _frame_place(columns: Columns, first_row: list[str]) -> int | None:
 
 
 def _frame(cell: str) -> Frame:
-    if not is_number(cell):
+    if cell and not is_number(cell):
         return image_key(cell)
     if not to_number(cell).is_integer():
         raise BadLine("a frame's number is not whole")
@@ -63,7 +69,7 @@ def _shape(cells: list[str], line: str, columns: Columns) -> Shape:
         return tuple(columns.region(cells))
     if len(cells) <= min(columns.places) and len(re.findall("[,;\t]", line)) >= max(columns.places):
         return NO_SHAPE  # a spreadsheet's empty cells
-    raise BadLine("the cells do not match the columns")
+    raise BadLine(f"{len(cells)} cells do not match the columns {', '.join(columns.names)}")
 
 
 def _track_names(columns: Columns, rows: list[list[str]], frames: list[Frame]) -> list[str]:
@@ -73,7 +79,7 @@ def _track_names(columns: Columns, rows: list[list[str]], frames: list[Frame]) -
     found = (_place(columns, pattern) for pattern in (_TRACK_NAMES if is_repeated else _TRACK_NAMES[:2] * has_gaps))
     places = [place for place in found if place is not None]
     for chosen in [*([place] for place in places), places]:
-        names = ["-".join(row[place] for place in chosen if place < len(row)) for row in rows]
+        names = ["-".join(row[place].removesuffix(".0") for place in chosen if place < len(row)) for row in rows]
         if len(set(names)) < len(rows) == len(set(zip(frames, names, strict=True))):  # else it may count the rows
             return names
     return [""] * len(rows)
@@ -81,17 +87,23 @@ def _track_names(columns: Columns, rows: list[list[str]], frames: list[Frame]) -
 
 def read_timetable(file: AnnotationFile) -> list[Annotations]:
     """`Time`, and for each label four columns that end in _1 to _4: a row for each frame."""
-    first, *names = split_cells(file.captions[-1]) if file.captions else [""]
-    labels = [name.removesuffix("_1") for name in names[::4]]
-    if first.lower() != "time" or not labels or names != [f"{label}_{n}" for label in labels for n in range(1, 5)]:
+    names = table_cells(file.captions[-1]) if file.captions and file.first_cells else []
+    labels = [name.removesuffix("_1") for name in names if name.endswith("_1")]
+    columns = {label: [f"{label}_{number}" for number in range(1, 5)] for label in labels}
+    places = {
+        label: list(map(names.index, own))
+        for label, own in columns.items()
+        if set(own) <= set(names) and f"{label}_5" not in names
+    }
+    if not places or "time" not in map(str.lower, names) or header_of(file):
         return []
-    tracks = {label: Track() for label in labels}
-    decimal_comma = ";" in file.captions[-1] or "\t" in file.captions[-1]
+    tracks = {label: Track() for label in places}
+    decimal_comma = bool(re.search("[;\t]", file.captions[-1]))
     for frame, (number, line) in enumerate(file.lines.items()):
-        cells = table_cells(line, decimal_comma)[1:]
-        for place, track in enumerate(tracks.values()):
-            box = cells[4 * place : 4 * place + 4]
-            if len(cells) > len(names) or (any(box) and not (len(box) == 4 and all(map(is_number, box)))):
-                raise ValueError(f"line {number} has no whole box for each label")
-            track.shapes[frame] = tuple(map(to_number, box)) if any(box) else NO_SHAPE
+        cells = dict(enumerate(split_cells(line, decimal_comma)))
+        for label, own in places.items():
+            box = [cells.get(place, "") for place in own]
+            if len(cells) > len(names) or (any(box) and not all(map(is_number, box))):
+                raise line_refusal(file.path, number, f"the cells {', '.join(columns[label])} are not four numbers")
+            tracks[label].shapes[frame] = tuple(map(to_number, box)) if any(box) else NO_SHAPE
     return [Annotations(tracks, first_number=0, span=range(len(file.lines)), length_tolerance=0)]

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from harness.datasets.benchmark import Benchmark, Rules, Stack
+from harness.descriptions import AnnotationFormat
 from harness.hookspecs import hookimpl
 
 _OTB_RULES = Rules(pixel_base=1)
@@ -133,6 +134,21 @@ def _recent_vots() -> Iterator[Benchmark]:
                 table=None, size=size, source=_VOT_SITE, address=f"{path}/description.json",
                 download_folder=first_users.setdefault(path, name),
             )  # fmt: skip
+
+
+@hookimpl
+def harness_annotation_formats() -> list[AnnotationFormat]:
+    whole_video = {
+        "CVAT for video": "cvat:read_video", "CVAT for images": "cvat:read_images", "Label Studio": "label_studio:read",
+        "Anti-UAV": "anti_uav:read", "MOT": "mot:read", "DarkLabel": "darklabel:read",
+        "rows that name images": "darklabel:read_named_rows", "a table of frames": "tables:read",
+        "a MATLAB timetable": "tables:read_timetable",
+    }  # fmt: skip
+    per_frame = {"LabelMe": "labelme:read", "Pascal VOC": "voc:read", "YOLO": "yolo:read"}
+    return [
+        AnnotationFormat(name, f"harness.formats.annotations.{reader}", name in per_frame)
+        for name, reader in (whole_video | per_frame).items()
+    ]
 
 
 @hookimpl

@@ -11,10 +11,11 @@ from harness.datasets.layout import Layout, MissingTruth
 from harness.datasets.sequence import Sequence
 from harness.datasets.truth_fit import miss_the_frame
 from harness.descriptions import resolve
-from harness.errors import HarnessError, UsageError, unknown
+from harness.errors import HarnessError, SequenceFault, UsageError, unknown
 from harness.folders import subfolders
+from harness.geometry.mask_rows import BadMask
 from harness.media.channels import WithChannels
-from harness.media.frames import Frames
+from harness.media.frames import Frames, ImageFiles
 from harness.names import name_key
 
 _MAX_SEARCHED = 50
@@ -45,10 +46,17 @@ class Dataset:
         """Nothing but the folder says what this dataset holds."""
         return self.root is not None and not (self.benchmark.table or self.benchmark.size)
 
-    def select(self, wanted: Iterable[str] | None) -> list[str]:
-        """The sequences with these names, or all."""
+    def counted(self, protocol: str, named: Iterable[str]) -> tuple[dict[str, int | None], int]:
+        """The `catalog` and `total_sequences` that results on the `named` sequences are held against."""
+        left_out = self.benchmark.left_out(protocol, named)
+        catalog = {name: length for name, length in self.catalog.items() if name not in left_out}
+        return catalog, self.total_sequences - len(left_out)
+
+    def select(self, wanted: Iterable[str] | None, protocol: str | None = None) -> list[str]:
+        """The sequences with these names, or all that this protocol, or else the benchmark's own, runs."""
         if wanted is None:
-            return self.names
+            left_out = self.benchmark.left_out(protocol or self.benchmark.protocol)
+            return [name for name in self.names if name not in left_out]
         absent = [name for name in self.benchmark.official if name not in self.names]
         chosen = match_names(wanted, self.names + absent)
         if missing := [name for name in chosen if name in absent]:
@@ -66,10 +74,29 @@ class Dataset:
         sequence = self.layout.sequence(name)
         if sequence.size is None and (self.benchmark.rules.clip or sequence.has_masks):
             try:
-                return replace(sequence, size=self.layout.frames(name).size())
+                sequence = replace(sequence, size=self._size(name))
             except HarnessError as error:
                 raise HarnessError(f"Scoring {name} needs its frame size, but {error}") from error
+        return self.with_fitting_masks(sequence)
+
+    def with_fitting_masks(self, sequence: Sequence) -> Sequence:
+        """The same sequence, unless a mask of it was made for larger frames."""
+        for target in sequence.each_target:
+            try:
+                if sequence.size and target.truth.has_masks:
+                    target.truth.masks.check_fit(sequence.size)
+            except BadMask as error:
+                path = self.layout.target_file(sequence.name, target.target)
+                raise SequenceFault(f"{path}, line {error.row + 1}: {error}.") from None
         return sequence
+
+    def _size(self, name: str) -> tuple[int, int]:
+        try:
+            return self.layout.frames(name).size()
+        except HarnessError:
+            if "width" not in (row := self.benchmark.official.get(name, {})):
+                raise
+            return int(row["width"]), int(row["height"])
 
     def load(self, name: str) -> tuple[Sequence, Frames]:
         """Enough to run, with the counts checked."""
@@ -78,6 +105,9 @@ class Dataset:
             path = self.layout.truth_file(name)
             last = f", the last being {frames.describe(len(frames) - 1)}" if len(frames) else ""
             raise HarnessError(f"{path} has {len(sequence)} rows, but {name} has {len(frames)} frames{last}.")
+        is_as_published = not (self.is_own_data or sequence.has_masks) and self.benchmark.rules.overlap == "exact"
+        if is_as_published and isinstance(frames, ImageFiles):  # some have such videos, and their kits take them
+            frames = replace(frames, may_change_size=True)
         size = frames.size()
         if sequence.size not in (None, size):
             sizes = "is {} x {}, but the annotations say {} x {}".format(*size, *sequence.size or ())
@@ -87,7 +117,7 @@ class Dataset:
                 f"Most boxes of {self.layout.truth_file(name)} lie outside the {size[0]} x {size[1]} frame. "
                 "Are they for frames of another size, or in another order than x,y,w,h?"
             )
-        return replace(sequence, size=size, fps=frames.fps or sequence.fps), frames
+        return self.with_fitting_masks(replace(sequence, size=size, fps=frames.fps or sequence.fps)), frames
 
     def with_channels(self, sequence: Sequence, frames: Frames, needs: Collection[str]) -> Frames:
         """For a tracker that `needs` more than pictures."""
@@ -127,11 +157,22 @@ def open_dataset(name: str, data: str | Path | None = None) -> Dataset:
     return Dataset(replace(benchmark, rules=layout.rules()), root, layout)
 
 
+def _layout_of(folder: Path, benchmark: Benchmark) -> Layout | None:
+    """A toolkit's copy may have the benchmark's own folders, with the truth elsewhere."""
+    without_truth = None
+    for layout in (resolve(kind)(folder, benchmark) for kind in (benchmark.layout, *benchmark.other_layouts)):
+        copy = Dataset(benchmark, folder, layout)
+        if copy.names and (not benchmark.other_layouts or any(map(copy.has_truth_file, copy.names))):
+            return layout
+        without_truth = without_truth or (layout if copy.names else None)
+    return without_truth
+
+
 def _find_layout(benchmark: Benchmark, root: Path) -> Layout:
     """The sequences lie in `root`, or in one folder a little below it, as archives leave them."""
     kind, folders = resolve(benchmark.layout), [root]
     for _ in range(3):
-        found = [layout for folder in folders if (layout := kind(folder, benchmark)).names()]
+        found = [layout for folder in folders if (layout := _layout_of(folder, benchmark))]
         if len(found) == 1:
             return found[0]
         if found:

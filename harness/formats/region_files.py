@@ -50,9 +50,9 @@ def read_flags(path: Path) -> np.ndarray:
     return rows.numbers[:, 0]
 
 
-def read_regions(path: Path, polygons: bool = True) -> Regions:
+def read_regions(path: str | Path, polygons: bool = True) -> Regions:
     """A code, a box, a polygon or a mask for each line."""
-    return read_region_file(path, polygons).regions
+    return read_region_file(Path(path), polygons).regions
 
 
 def read_truth(
@@ -95,7 +95,12 @@ def read_region_file(
 ) -> RegionFile:
     text, put_masks_back = split_masks(read_text(path), path)
     file = _read_outlines(path, text, polygons, columns, expects_polygons)
-    return RegionFile(put_masks_back(Regions(file.rows), file.line_numbers), file)
+    regions = put_masks_back(Regions(file.rows), file.line_numbers)
+    if regions.has_masks and regions.has_polygons:
+        numbers = file.rows.numbers
+        fills_patch = (file.rows.counts > 4) & (np.nansum(numbers[:, 4:], axis=1) == numbers[:, 2] * numbers[:, 3])
+        _refuse_any(file, fills_patch & (file.rows.counts > 8), "this is a mask that has lost its `m`")
+    return RegionFile(regions, file)
 
 
 def _read_outlines(

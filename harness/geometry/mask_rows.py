@@ -1,19 +1,22 @@
 """The masks of many frames, as one array of spans. No frame's pixels are ever laid out."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from harness.geometry.mask import Mask
+from harness.geometry.number_rows import narrowest
 
-LONGEST_SIDE, MOST_PIXELS, FURTHEST = 65_535, 100_000_000, 1_000_000
-MOST_SPANS = 20_000_000
+LONGEST_SIDE, MOST_PIXELS, FURTHEST = 20_000, 100_000_000, 1_000_000
+MOST_SPANS = 40_000_000
 """In one file."""
 MASKS_AT_ONCE = 250
 """Which keeps the arrays in the processor's cache."""
 
+_MOST_OF_FRAME = 1.1
 _ROW = np.dtype(
     [
         ("is_mask", bool),
@@ -61,6 +64,7 @@ class MaskRows:
     @classmethod
     def decoded(cls, encoded: Callable[[slice], Encoded], count: int, is_text: bool) -> "MaskRows":
         """From what gives any few of `count` masks. An absurd one raises `BadMask` before memory is taken for it."""
+        _keep_freed_memory()
         parts, room = [cls.none(0)], MOST_SPANS
         for start in range(0, count, MASKS_AT_ONCE):
             try:
@@ -90,17 +94,16 @@ class MaskRows:
         counts, places = counts // 2, counting_from(stops - counts + 1, counts // 2, step=2)
         starts = (reached[places] - before.repeat(counts)).astype(np.int32)
         lengths, widths = runs[places].astype(np.int32), np.maximum(width, 1).astype(np.int32).repeat(counts)
-        row = (starts / widths).astype(np.int32)  # several times as fast as dividing integers
-        left = starts - row * widths
-        right = left + lengths
-        if (right > widths).any() or not lengths.all():
-            pieces = np.where(lengths > 0, (right - 1) // widths + 1, 0)
-            counts = sums_of(pieces, counts)
-            _refuse(np.cumsum(counts) > room, f"the masks up to here are over the limit of {MOST_SPANS:,} spans")
-            piece, widths = counting_from(np.zeros(len(pieces), np.int32), pieces), widths.repeat(pieces)
-            row = row.repeat(pieces) + piece
-            left, right = (np.clip(side.repeat(pieces) - piece * widths, 0, widths) for side in (left, right))
-        spans = np.array([row, left, right], np.int32)
+        spans = np.empty((3, len(starts)), np.int32)
+        row, left, right = spans
+        np.divide(starts, widths, out=row, casting="unsafe")  # several times as fast as dividing integers
+        np.subtract(starts, row * widths, out=left)
+        np.add(left, lengths, out=right)
+        odd = np.flatnonzero((right > widths) | (lengths == 0))
+        pieces = np.where(lengths[odd] > 0, (right[odd] - 1) // widths[odd] + 1, 0)
+        np.add.at(counts, np.cumsum(counts).searchsorted(odd, "right"), pieces - 1)
+        _refuse(np.cumsum(counts) > room, f"the masks up to here are over the limit of {MOST_SPANS:,} spans")
+        spans = _cut_at_row_ends(spans, odd, pieces, widths[odd]) if len(odd) else spans
         spans[0] += y.astype(np.int32).repeat(counts)
         spans[1:] += x.astype(np.int32).repeat(counts)
         return cls._of_spans(spans, counts, patches, is_text)
@@ -119,7 +122,7 @@ class MaskRows:
 
     @classmethod
     def joined(cls, parts: list["MaskRows"]) -> "MaskRows":
-        rows = np.concatenate([part.rows for part in parts])
+        rows = np.concatenate([part.rows for part in parts], dtype=_ROW)
         rows["first"] = np.cumsum(rows["count"]) - rows["count"]
         is_whole = all(part.kept_spans is not None for part in parts)
         return cls(rows, np.hstack([part.spans for part in parts]) if is_whole else None)
@@ -129,6 +132,28 @@ class MaskRows:
         rows = np.zeros(len(is_mask), _ROW)
         rows[is_mask] = self.rows
         return replace(self, rows=rows)
+
+    def without_spans(self) -> "MaskRows":
+        """In as few bytes as hold the rest."""
+        fields = {name: self.rows[name] * (name not in ("first", "count")) for name in _ROW.names or ()}
+        kinds = [(name, narrowest(values).dtype, values.shape[1:]) for name, values in fields.items()]
+        rows = np.empty(len(self.rows), kinds)
+        for name, values in fields.items():
+            rows[name] = values
+        return MaskRows(rows, None)
+
+    def check_fit(self, size: tuple[int, int]) -> None:
+        """A patch may lie over the frame's edge, but one that is clearly larger was made for other frames."""
+        if (is_large := (self.patches[:, 2:] > np.multiply(size, _MOST_OF_FRAME)).any(axis=1)).any():
+            sizes = *self.patches[is_large.argmax(), 2:], *size
+            _refuse(is_large, "the mask is {} x {}, but the frame is only {} x {}".format(*sizes))
+
+    def are_shrunken_frames(self, size: tuple[int, int]) -> np.ndarray:
+        """Uncropped, at the frame's corner and of its shape, but smaller."""
+        x, y, width, height = self.patches.T
+        has_its_shape = np.abs(width * size[1] / size[0] - height) <= 1
+        is_uncropped = (self.counts > 0) & (self._reach < self.patches[:, 2:]).all(axis=1)
+        return (x == 0) & (y == 0) & (width < size[0] - 1) & has_its_shape & is_uncropped
 
     def __getitem__(self, rows: Any) -> "MaskRows":
         return replace(self, rows=self.rows[rows])
@@ -163,15 +188,28 @@ class MaskRows:
     def mask(self, row: int) -> Mask:
         return Mask(self[[row]].spans.astype(np.int32))
 
+    def in_parts(self) -> Iterator["MaskRows"]:
+        return (self[start : start + MASKS_AT_ONCE] for start in range(0, len(self.rows), MASKS_AT_ONCE))
+
     def checksums(self) -> np.ndarray:
         """Equal for masks with the same pixels, however their spans are cut."""
-        y, left, right = self.spans.astype(np.int64)
-        return sums_of(_scrambled(y << 32 ^ right) - _scrambled(y << 32 ^ left), self.counts)
+        sums = [np.empty(0, np.int64)]
+        for part in self.in_parts():
+            y, left, right = part.spans
+            row = y.astype(np.int64) << 32
+            sums.append(sums_of(_scrambled(row + right) - _scrambled(row + left), part.counts))
+        return np.concatenate(sums)
+
+    def has_pixels_of(self, other: "MaskRows") -> np.ndarray:
+        """For each row."""
+        if np.array_equal(self.counts, other.counts) and np.array_equal(self.spans, other.spans):
+            return np.ones(len(self.rows), bool)
+        return self.checksums() == other.checksums()
 
     @property
     def _reach(self) -> np.ndarray:
         """How many of its patch's columns and rows a mask needs."""
-        return self.boxes[:, :2] + self.boxes[:, 2:] - self.patches[:, :2]
+        return np.add(self.boxes[:, :2], self.boxes[:, 2:], dtype=np.int32) - self.patches[:, :2]
 
     @property
     def is_erased(self) -> np.ndarray:
@@ -199,6 +237,24 @@ class MaskRows:
         return Encoded(patches, runs, 2 * sums_of(begins, counts))
 
 
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large it reuses smaller ones. Fresh pages would take a fifth of the time."""
+    np.empty(16 << 20, np.uint8)
+
+
+def _cut_at_row_ends(spans: np.ndarray, odd: np.ndarray, pieces: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """Each of the `odd` spans, which are empty or go on into further rows, becomes that many `pieces`."""
+    copies = np.ones(spans.shape[1], np.intp)
+    copies[odd] = pieces
+    spans = spans.take(np.arange(len(copies)).repeat(copies), axis=1)
+    piece, widths = counting_from(np.zeros(len(odd), np.int32), pieces), widths.repeat(pieces)
+    places = (odd + np.cumsum(pieces - 1) - (pieces - 1)).repeat(pieces) + piece
+    spans[0, places] += piece
+    spans[1:, places] = np.clip(spans[1:, places] - piece * widths, 0, widths)
+    return spans
+
+
 def counting_from(starts: np.ndarray, counts: np.ndarray, step: int = 1) -> np.ndarray:
     """The ranges that begin at `starts` and have `counts` numbers, end to end."""
     numbers = (starts - step * (np.cumsum(counts) - counts)).repeat(counts)
@@ -214,10 +270,12 @@ def sums_of(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def _scrambled(numbers: np.ndarray) -> np.ndarray:
-    mixed = numbers * 0x2545F4914F6CDD1D
-    return (mixed ^ mixed >> 29) * 0x2545F4914F6CDD1D
+    """In place."""
+    numbers *= 0x2545F4914F6CDD1D
+    numbers ^= numbers >> 29
+    return numbers
 
 
-def _refuse(is_wrong: np.ndarray, cause: str) -> None:
+def _refuse(is_wrong: np.ndarray | np.bool_, cause: str) -> None:
     if is_wrong.any():
         raise BadMask(int(is_wrong.argmax()), cause)

@@ -10,7 +10,7 @@ import numpy as np
 
 from harness.geometry.mask import Mask
 from harness.geometry.mask_rows import MaskRows
-from harness.geometry.number_rows import NumberRows
+from harness.geometry.number_rows import NumberRows, narrowest
 from harness.geometry.shapes import ABSENT, Region, region_from_numbers
 
 
@@ -63,11 +63,17 @@ class Regions:
 
     def with_first(self, first: "Regions") -> "Regions":
         """A copy whose first row is the first row of `first`."""
-        return Regions.joined([first[:1], self[1:]])
+        if self._masks or first._masks or first._numbers.shape[1] != self._numbers.shape[1]:
+            return Regions.joined([first[:1], self[1:]])
+        numbers, counts = self._numbers.copy(order="F"), self._counts.copy()
+        numbers[0], counts[0] = first._numbers[0], first._counts[0]
+        return Regions(NumberRows(numbers, counts))
 
     def without_pixels(self) -> "Regions":
         """Of each mask, only what takes no room: its box, and whether it is empty."""
-        return Regions(self._rows, MaskRows(self._masks.rows, None)) if self._masks else self
+        if not self._masks:
+            return self
+        return Regions(NumberRows(narrowest(self._numbers), narrowest(self._counts)), self._masks.without_spans())
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -192,8 +198,8 @@ class Regions:
             return np.ones(len(self), bool)
         width = min(self._numbers.shape[1], other._numbers.shape[1])
         are_close = np.isclose(self._numbers[:, :width], other._numbers[:, :width], rtol=1e-9, equal_nan=True)
-        have_same_pixels = self.masks.checksums() == other.masks.checksums()
-        return (self._counts == other._counts) & are_close.all(axis=1) & have_same_pixels
+        are_alike = (self._counts == other._counts) & are_close.all(axis=1)
+        return are_alike & self.masks.has_pixels_of(other.masks) if self._masks or other._masks else are_alike
 
     def shifted(self, offset: float) -> "Regions":
         """Moved by `offset` along both axes, which converts between pixel bases. A mask's pixels count from 0."""

@@ -1,20 +1,23 @@
 """Lines trajectories up with their sequence, and refuses those that cannot be what they claim."""
 
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import numpy as np
 
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError, SequenceFault
+from harness.formats.region_files import count_mismatch, read_column
+from harness.geometry.mask_rows import BadMask
 from harness.geometry.overlap import OVERLAP_RULES
-from harness.geometry.regions import Code, Regions
+from harness.geometry.regions import Code
 from harness.metrics.evidence import Run
 from harness.protocols.multistart import ANCHOR_DIGITS
 from harness.protocols.protocol import Protocol, Start
 from harness.protocols.reset import RESTART_DELAY
 from harness.protocols.robustness import DISTURBANCES
+from harness.scoring.row_counts import with_every_row
 from harness.scoring.shared_pixels import with_exclusive_targets
 from harness.wording import listed
 from harness.workspace.trajectory import Trajectory
@@ -45,11 +48,16 @@ def _fitted(trajectory: Trajectory, sequence: Sequence, rules: Rules) -> Traject
     regions = trajectory.regions
     if not regions.has_masks:
         return trajectory
-    # A patch may lie over the frame's edge, but one that is clearly larger was made for other frames.
-    if sequence.size and (is_large := (regions.masks.patches[:, 2:] > np.multiply(sequence.size, 1.1)).any(1)).any():
-        sizes = *regions.masks.patches[is_large.argmax(), 2:], *sequence.size
-        cause = "the mask is {} x {}, but the frame is only {} x {}".format(*sizes)
-        raise SequenceFault(f"{trajectory.origin}, line {is_large.argmax() + 1}: {cause}.")
+    if sequence.size:
+        place = f"{trajectory.origin}, {'frame' if trajectory.origin.endswith('.bin') else 'line'}"
+        try:
+            regions.masks.check_fit(sequence.size)
+        except BadMask as error:
+            raise SequenceFault(f"{place} {error.row + 1}: {error}.") from None
+        # Only a remark, since a patch may have any size and the toolkit scores it.
+        for row in np.flatnonzero(regions.masks.are_shrunken_frames(sequence.size))[:1]:
+            sizes = "{} x {} and not {} x {}".format(*regions.masks.patches[row, 2:], *sequence.size)
+            trajectory = trajectory.remarked(f"{place} {row + 1}: the mask seems to be for a frame of {sizes}")
     keeps_masks = sequence.has_masks or OVERLAP_RULES[rules.overlap].keeps_masks
     return trajectory if keeps_masks else replace(trajectory, regions=regions.outlines)
 
@@ -58,7 +66,7 @@ def _of_one_target(sequence: Sequence, trajectories: list[Trajectory], protocol:
     runs: list[Run] = []
     for start, trajectory in _with_starts(sequence, trajectories, protocol):
         frames = np.arange(start.frames.start, start.frames.stop, start.frames.step)
-        run = Run(sequence, _with_every_row(trajectory, sequence, frames), frames, rules)
+        run = Run(sequence, with_every_row(trajectory, sequence, frames, rules), frames, rules)
         if not (runs and run.regions is runs[-1].regions):
             _check_codes(run, protocol)
         runs.append(run)
@@ -68,6 +76,9 @@ def _of_one_target(sequence: Sequence, trajectories: list[Trajectory], protocol:
             _check_columns(runs[0])
     elif protocol.family in ("reset", "multistart"):
         _check_pace(runs[0], protocol)
+    elif protocol.family == "longterm":
+        for run in runs:
+            _check_confidences(run.trajectory)
     return runs
 
 
@@ -88,23 +99,6 @@ def _with_starts(sequence: Sequence, runs: list[Trajectory], protocol: Protocol)
         )
     by_key = {run.key: run for run in runs}
     return [(start, by_key[start.key or ""]) for start in starts]
-
-
-def _with_every_row(trajectory: Trajectory, sequence: Sequence, frames: np.ndarray) -> Trajectory:
-    found = len(trajectory.regions)
-    if found == len(frames):
-        return trajectory
-    # Some published results leave out a last row whose truth is 0,0,0,0.
-    if found == len(frames) - 1 and found and not sequence.truth.boxes[frames[-1], 2:].any():
-        return replace(
-            trajectory,
-            regions=Regions.joined([trajectory.regions, Regions.of([Code.SKIPPED])]),
-            seconds=None if trajectory.seconds is None else np.append(trajectory.seconds, np.nan),
-            values={name: np.append(numbers, np.nan) for name, numbers in trajectory.values.items()},
-        ).remarked("The last row, where the target is absent, is missing")
-    whole = len(frames) == len(sequence)
-    expected = sequence.name if whole else f"the run of {sequence.name} from frame {frames[0] + 1}"
-    raise HarnessError(f"{trajectory.origin} has {found} rows, but {expected} has {len(frames)} frames.")
 
 
 def _check_codes(run: Run, protocol: Protocol) -> None:
@@ -167,7 +161,14 @@ def _check_columns(run: Run) -> None:
         cause = "seems to be in fractions of the frame. Give the boxes in pixels"
     else:
         return
-    raise HarnessError(f"{run.trajectory.origin}: the first row {cause}.")
+    raise SequenceFault(f"{run.trajectory.origin}: the first row {cause}.")
+
+
+def _check_confidences(trajectory: Trajectory) -> None:
+    """Readers leave out a damaged file of values. Here that would make every confidence 0, and give another score."""
+    path = Path(f"{trajectory.origin[:-4]}_confidence.value")
+    if "confidence" not in trajectory.values and path.is_file() and (found := len(read_column(path))):
+        raise count_mismatch(path, found, len(trajectory.regions), "its run")
 
 
 def _check_pace(run: Run, protocol: Protocol) -> None:

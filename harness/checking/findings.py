@@ -9,6 +9,8 @@ class SequenceFindings:
 
     name: str
     truth_file: str | None = None
+    truth_format: str | None = None
+    """Of one's own data, such as `CVAT for video`."""
     first_image: str | None = None
     frames: int | None = None
     """By the ground truth."""

@@ -10,6 +10,7 @@ import numpy as np
 from harness import registry
 from harness.checking.findings import SequenceFindings
 from harness.datasets.dataset import Dataset
+from harness.datasets.layouts.own_data import OwnDataLayout
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
 from harness.folders import is_litter
@@ -54,6 +55,7 @@ def inspect(copy: Dataset, name: str, with_frames: bool, every_frame: bool) -> I
     with _noting(found):
         sequence = copy.layout.sequence(name)
         found.truth_file = str(path) if (path := copy.layout.truth_file(name)).exists() else None
+        found.truth_format = copy.layout.format_of(name) if isinstance(copy.layout, OwnDataLayout) else None
         _describe_truth(inspection, sequence, copy)
     if with_frames:
         with _noting(found):

@@ -49,5 +49,6 @@ def _row(item: SequenceFindings, folder: str | None) -> list[str]:
     box = item.first_box and ",".join(f"{number:g}" for number in item.first_box)
     late = f" on frame {item.first_frame}" if (item.first_frame or 1) > 1 else ""
     files = [path and path.replace(f"{folder}{os.sep}", "") for path in (item.truth_file, item.first_image)]
+    files[0] = files[0] and files[0] + (f" ({item.truth_format})" if item.truth_format else "")
     cells = [item.name, item.frames, item.frames_with_truth, size, item.targets, box and box + late, *files]
     return ["-" if cell is None else str(cell) for cell in cells]

@@ -1,6 +1,5 @@
 """pysot's copy of a benchmark: one JSON file of all its annotations, beside the images."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,8 @@ from harness.datasets.layout import Layout
 from harness.datasets.layouts.annotations import kit_sequence
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
-from harness.files import read_text
 from harness.folders import entries
+from harness.formats.documents import read_json
 from harness.geometry.regions import Regions
 from harness.media.frames import Frames, ImageFiles
 from harness.names import name_key
@@ -31,13 +30,12 @@ class PysotLayout(Layout):
 
     @cached_property
     def _entries(self) -> dict[str, Any]:
-        try:
-            entries = json.loads(read_text(self._file)).items() if self._file else ()
-        except (ValueError, RecursionError, AttributeError) as error:
-            raise HarnessError(f"{self._file} is not pysot's JSON ({error}).") from None
+        entries = read_json(self._file) if self._file else {}
+        if not isinstance(entries, dict):
+            raise HarnessError(f"{self._file} is not pysot's JSON, which has an entry for each sequence's name.")
         official = self.benchmark.official
         alike = {name_key(name): name for name in official}
-        return {key if key in official else alike.get(name_key(key), key): entry for key, entry in entries}
+        return {key if key in official else alike.get(name_key(key), key): entry for key, entry in entries.items()}
 
     def names(self) -> list[str]:
         return list(self._entries)

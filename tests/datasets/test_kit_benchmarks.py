@@ -117,7 +117,7 @@ def test_in_pysots_lasot_an_absent_flag_of_1_means_visible(tmp_path, score):
     assert shares(score("lasot", "zebra-17", [BOX] * 4)) == (0.75, 0.75, 0.75)
     assert harness.run("static", "lasot", data=tmp_path / "data", workers=0)[0].finished() == ["zebra-17"]
     write(tmp_path / "data/LaSOT.json", "[" * 100_000)
-    with pytest.raises(harness.HarnessError, match="LaSOT.json.*64"):
+    with pytest.raises(harness.HarnessError, match=r"LaSOT\.json.*64"):
         harness.open_dataset("lasot", tmp_path / "data")
 
 

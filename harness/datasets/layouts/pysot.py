@@ -35,7 +35,7 @@ class PysotLayout(Layout):
             raise HarnessError(f"{self._file} is not pysot's JSON, which has an entry for each sequence's name.")
         official = self.benchmark.official
         alike = {name_key(name): name for name in official}
-        return {key if key in official else alike.get(name_key(key), key): entry for key, entry in entries.items()}
+        return {key if key in official else alike.get(name_key(key), str(key)): entry for key, entry in entries.items()}
 
     def names(self) -> list[str]:
         return list(self._entries)

@@ -18,7 +18,7 @@ from harness.workspace.evidence import RunEvidence
 from harness.workspace.manifest import COPY_KEY, Manifest
 from harness.workspace.result_set import ResultSet
 
-KEPT_JOBS = 256
+KEPT_JOBS, KEPT_JOBS_WITH_MASKS = 256, 4
 """Any more are read again when their turn comes, so that memory does not grow with the dataset."""
 
 
@@ -37,8 +37,14 @@ class Plan:
     _digests: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.job = functools.lru_cache(KEPT_JOBS)(self._read_job)
+        self._job = functools.lru_cache(KEPT_JOBS)(self._read_job)
         self._has_frames = functools.cache(self._find_frames)
+
+    def job(self, name: str) -> Job:
+        job = self._job(name)
+        if job.sequence.has_masks and self._job.cache_info().currsize > KEPT_JOBS_WITH_MASKS:
+            self._job.cache_clear()
+        return job
 
     def _read_job(self, name: str) -> Job:
         sequence, frames = self.dataset.load(name)

@@ -93,6 +93,8 @@ def _describe_truth(inspection: Inspection, sequence: Sequence, copy: Dataset) -
     if (official := copy.catalog.get(sequence.name)) not in (None, len(sequence)):
         found.problems.append(f"It has {len(sequence)} frames, but {official} in {copy.benchmark.name}.")
     found.problems += [f"{target.title} has no valid region." for target in targets if not target.has_truth.any()]
+    if sequence.entry and has_truth.sum() == 1:
+        found.problems.append("It has one box only, which the tracker is given, so it gets no score.")
     if has_truth.any():
         first = int(has_truth.argmax())
         shown = [target for target in targets if target.has_truth[first]]

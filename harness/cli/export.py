@@ -12,7 +12,7 @@ from harness.cli import options
 @click.command("export")
 @click.option("--tracker", metavar="LABEL", help="Default: the only one in the workspace.")
 @click.option("--dataset", metavar="NAME", help="Default: the only one that it has results on.")
-@click.option("--format", metavar="NAME", help="otb, vot, got10k, trackingnet or davis. Default: the dataset's.")
+@click.option("--format", metavar="NAME", help="otb, lasot, vot, got10k, trackingnet or davis. Default: its kit's.")
 @click.option("--protocol", metavar="NAME", help="Default: every experiment for vot, else one pass.")
 @click.option("--output", "-o", type=click.Path(path_type=Path), help="A .zip file or a folder.")
 @click.option("--partial", is_flag=True, help="Allow missing sequences. No server accepts that.")

@@ -25,6 +25,12 @@ def is_mask_folder(path: Path) -> bool:
     return has_masks(path) and not run_files(path)
 
 
+def _from_entry(rows: tuple[Mask | Code, ...], target: Sequence, protocol: Protocol) -> Regions:
+    """VOTS scores the frame on which a late target is given as it does the first."""
+    entry = int(target.has_truth.argmax()) if protocol.family == "vots" else 0
+    return Regions.of([*[Code.SKIPPED] * entry, Code.INITIALISED, *rows[entry + 1 :]])
+
+
 def read_mask_runs(folder: Path, dataset: Dataset, name: str, protocol: Protocol) -> list[Trajectory]:
     """One for each target. The first frame's file is not read, as the tracker was given that mask."""
     sequence, files, reading = dataset.annotations(name), numbered_masks(folder), dataset.layout.mask_reading()
@@ -46,7 +52,7 @@ def read_mask_runs(folder: Path, dataset: Dataset, name: str, protocol: Protocol
     remark = f"Files are numbered beyond the last frame, and are taken to count from {numbers[0]} all the same"
     remarks = (remark,) if max(files) > numbers[-1] else ()
     return [
-        Trajectory("001", Regions.of(column), origin=str(folder), remarks=remarks, target=own.target)
+        Trajectory("001", _from_entry(column, own, protocol), origin=str(folder), remarks=remarks, target=own.target)
         for own, column in zip(sequence.each_target, zip(*rows, strict=True), strict=True)
     ]
 

@@ -20,6 +20,7 @@ from harness.formats.strict import format_regions
 from harness.geometry.regions import Code, Regions
 from harness.interchange.davis_format import write_davis
 from harness.metrics.evidence import Run
+from harness.metrics.one_pass_frames import missing_rows
 from harness.protocols.robustness import DISTURBANCES
 from harness.version import VERSION
 from harness.workspace.manifest import Manifest
@@ -55,6 +56,8 @@ def identifier(label: str) -> str:
 def _boxes(run: Run) -> np.ndarray:
     """A box for every row, in the benchmark's pixels: the truth for the code 1, and an empty box for other codes."""
     regions = run.regions.with_first(run.truth) if run.regions.is_code[0] else run.regions
+    if run.rules.missing_rows != "refused":  # an imported file that ended early does so again
+        regions = regions[~missing_rows(regions)]
     return np.where(regions.is_code[:, None], 0, regions.outlines.shifted(run.rules.pixel_base).boxes)
 
 

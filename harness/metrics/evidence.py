@@ -10,7 +10,7 @@ import numpy as np
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
 from harness.geometry.overlap import OVERLAP_RULES, overlap
-from harness.geometry.regions import Regions
+from harness.geometry.regions import Code, Regions
 from harness.metrics.one_pass_frames import FrameErrors, frame_errors
 from harness.workspace.trajectory import Trajectory
 
@@ -53,6 +53,11 @@ class Run:
     @property
     def has_truth(self) -> np.ndarray:
         return self.sequence.has_truth[self.frames]
+
+    @cached_property
+    def is_annotated(self) -> np.ndarray:
+        """On one's own data, a frame that nobody annotated says nothing. A benchmark's kit scores every row."""
+        return ~(self.truth.has_code(Code.SKIPPED) & self.rules.skip_absent_frames)
 
     @cached_property
     def truth_is_empty(self) -> np.ndarray:

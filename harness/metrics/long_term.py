@@ -28,7 +28,13 @@ def _thresholds(evidence: list[Evidence]) -> np.ndarray:
 
 def _precision_and_recall(evidence: Evidence, thresholds: np.ndarray) -> tuple[np.ndarray, int]:
     """Each at every threshold, end to end, averaged over the sequence's runs."""
-    return np.mean([_of_run(run, evidence.selected[run.frames], thresholds) for run in evidence.runs], axis=0), 1
+    return np.mean(
+        [
+            _of_run(run, evidence.selected[run.frames] & (run.frames >= run.sequence.entry), thresholds)
+            for run in evidence.runs
+        ],
+        axis=0,
+    ), 1
 
 
 def _ranked(run: Run) -> np.ndarray:

@@ -12,19 +12,24 @@ LOW_FRAMES = 10
 
 def tracked_rows(run: Run) -> int:
     """How many rows come before the first ten in a row with a low overlap."""
-    low_so_far = np.concatenate([[0], np.cumsum((run.overlaps <= LOW_OVERLAP) & ~run.truth_is_empty)])
+    rows = np.flatnonzero(run.is_annotated)
+    low_so_far = np.concatenate([[0], np.cumsum(((run.overlaps <= LOW_OVERLAP) & ~run.truth_is_empty)[rows])])
     failures = np.flatnonzero(low_so_far[LOW_FRAMES:] - low_so_far[:-LOW_FRAMES] == LOW_FRAMES)
-    return int(failures[0]) if len(failures) else len(run.frames)
+    return int(rows[failures[0]]) if len(failures) else len(run.frames)
+
+
+def _counted(run: Run, evidence: Evidence) -> np.ndarray:
+    return evidence.selected[run.frames] & run.is_annotated
 
 
 def _accuracy(evidence: Evidence) -> tuple[float, int]:
-    counted = [(run, evidence.selected[run.frames[: tracked_rows(run)]]) for run in evidence.runs]
+    counted = [(run, _counted(run, evidence)[: tracked_rows(run)]) for run in evidence.runs]
     overlaps = np.concatenate([run.overlaps[: len(chosen)][chosen] for run, chosen in counted])
     return overlaps.sum(), len(overlaps)
 
 
 def _robustness(evidence: Evidence) -> tuple[float, int]:
-    rows = sum(evidence.selected[run.frames].sum() for run in evidence.runs)
+    rows = sum(_counted(run, evidence).sum() for run in evidence.runs)
     weight = int(evidence.selected.sum()) if rows else 0
     return weight * _accuracy(evidence)[1] / max(rows, 1), weight
 
@@ -37,8 +42,10 @@ def _expected_overlap_sums(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
         overlaps = np.zeros(evidence.longest)
         overlaps[1:tracked] = run.overlaps[1:tracked]
         # Past the end of a failed run the toolkit divides by one frame fewer, and the published scores have that.
-        means = np.cumsum(overlaps) / np.maximum(steps - (steps >= rows), 1)
-        means[0] = 1
+        is_gap = np.zeros(evidence.longest, bool)
+        is_gap[1:tracked] = ~run.is_annotated[1:tracked]
+        overlaps[is_gap], measured = 0, steps - np.cumsum(is_gap)
+        means = np.where(measured > 0, np.cumsum(overlaps) / np.maximum(measured - (steps >= rows), 1), 1)
         usable, weight = evidence.longest if tracked < rows else rows, evidence.selected[run.frames].mean()
         sums[:usable] += weight * means[:usable]
         weights[:usable] += weight

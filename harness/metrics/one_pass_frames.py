@@ -61,6 +61,8 @@ def frame_errors(regions: Regions, truth: Regions, sequence: Sequence, frames: n
     counted = ~marked("absent") if rules.skip_absent_frames else np.ones(len(frames), bool)
     if rules.skip_absent_frames and sequence.target:  # marks are shared by all the targets
         counted &= sequence.has_truth[frames]
+    if rules.toolkit:  # its scorer never meets a frame that nobody annotated
+        counted &= ~truth.has_code(Code.SKIPPED)
     if rules.missing_rows == "left out":
         counted &= ~lacks_row
     counted[0] &= not rules.skip_first_frame

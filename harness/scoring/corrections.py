@@ -56,10 +56,12 @@ class CurrentAnnotations:
             try:
                 if not (now := read_now()):
                     unread.append(name)
-                elif not now.same_as(then):
+                elif (is_reworded := then.text not in ("", now.text)) or not now.same_as(then):
                     _check_boxes_hold(entry, then, now)
-                    changed.append(name)
                     current[name] = read_now
+                    # Attributes that a benchmark has gained since are no correction.
+                    if not replace(now, attributes=then.attributes and now.attributes).same_as(then) or is_reworded:
+                        changed.append(name)
             except (HarnessError, OSError) as error:
                 outdated[name] = str(error)
 

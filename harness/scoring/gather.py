@@ -184,7 +184,7 @@ def _stored_entry(results: ResultSet, finished: list[str], data: str | None, par
         manifest.label,
         manifest.dataset,
         registry.find("protocol", manifest.protocol),
-        _with_todays_rule_for_lost(results.rules, manifest.dataset),
+        _with_todays_rules(results),
         finished,
         manifest.catalog,
         manifest.total_sequences,
@@ -204,10 +204,14 @@ def _stored_entry(results: ResultSet, finished: list[str], data: str | None, par
     )
 
 
-def _with_todays_rule_for_lost(stored: Rules, dataset: str) -> Rules:
-    """A lost target is stored as given, so the rule decides no box, and a set need not keep the one of its day."""
-    known = [benchmark.rules for benchmark in registry.described("dataset") if benchmark.name == dataset]
-    return replace(stored, repeat_previous_box=False) if known and not known[0].repeat_previous_box else stored
+def _with_todays_rules(results: ResultSet) -> Rules:
+    """Those that were not known on its day, and the rule for a lost target, which decides no box."""
+    stored, manifest = results.rules, results.manifest
+    today = next((item.rules for item in registry.described("dataset") if item.name == manifest.dataset), stored)
+    unknown_then = {name: value for name, value in vars(today).items() if name not in manifest.rules}
+    return replace(
+        replace(stored, **unknown_then), repeat_previous_box=stored.repeat_previous_box and today.repeat_previous_box
+    )
 
 
 def _lacking(catalog: Iterable[str], present: Iterable[str]) -> list[str]:

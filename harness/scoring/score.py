@@ -39,9 +39,9 @@ class Spread(NamedTuple):
 
 
 def _is_annotated_later(sequence: Sequence) -> bool:
-    """After its first frame. An empty mask and the code 1 say that the target is absent, which is truth too."""
+    """After its entry. An empty mask and the code 1 say that the target is absent, which is truth too."""
     truth = sequence.truth
-    return bool(sequence.has_truth[1:].any() or (truth.is_mask | truth.has_code(Code.INITIALISED))[1:].any())
+    return bool((sequence.has_truth | truth.is_mask | truth.has_code(Code.INITIALISED))[sequence.entry + 1 :].any())
 
 
 class Score:

@@ -1,6 +1,6 @@
 """One sequence's frames with the ground truth and each tracker's stored regions on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
 from harness.geometry.regions import Code
 from harness.geometry.shapes import Region
-from harness.media.frames import Frames
+from harness.media.frames import Frames, ImageFiles
 from harness.metrics.evidence import Run
 from harness.protocols.protocol import Protocol
 from harness.reporting.absences import reported_absent, truly_absent
@@ -70,6 +70,8 @@ class Scene:
         # Only frames that are staged need today's annotations.
         is_staged = type(protocol).staged_frames is not Protocol.staged_frames
         frames = protocol.staged_frames(*copy.load(name)) if is_staged else copy.layout.frames(name)
+        if isinstance(frames, ImageFiles):
+            frames = replace(frames, may_change_size=True)  # whether that may be was the run's to say
         traces = [Trace.of(name, entry, styles[entry.tracker]) for entry in entries if name in entry.sequences]
         scene = cls(frames, protocol.family, traces)
         if len(frames) < len(scene.sequence) or scene.sequence.size not in (None, frames.size()):
@@ -85,7 +87,11 @@ class Scene:
         return self._longest_runs[0].sequence
 
     def picture(self, index: int, width: int, text_size: int, title: str = "") -> np.ndarray:
-        original = self.frames.read(index)
+        original, (usual_width, usual_height) = self.frames.read(index), self.frames.size()
+        if original.shape[:2] != (usual_height, usual_width):  # cut or filled up, so that its regions stay in place
+            original = np.pad(original, [(0, usual_height), (0, usual_width), (0, 0)])[
+                :usual_height, :usual_width
+            ].copy()
         image, scale = drawing.resized(original, width), width / original.shape[1]
         captions = [(f"{title} #{index + 1}", drawing.INK)]
         if absent := [run.sequence.target for run in self._longest_runs if truly_absent(run, self.family)[index]]:

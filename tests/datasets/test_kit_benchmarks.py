@@ -151,6 +151,7 @@ def test_a_benchmarks_frames_may_change_size_part_way(tmp_path):
     write_frames(tmp_path / "Animal1/img", 3)
     Image.new("RGB", (48, 36)).save(max((tmp_path / "Animal1/img").iterdir()))
     assert harness.run("static", "dtb70", data=tmp_path, workers=0)[0].finished() == ["Animal1"]
+    assert harness.render("dtb70", output=tmp_path / "strip.png")
 
 
 @needs_shared_data
@@ -176,3 +177,45 @@ def test_raw_results_get_their_kits_scores(dataset, tracker, rules, expected):
 def test_another_split_is_scored_and_said_not_to_be_the_benchmark(tmp_path, score):
     write_rows(tmp_path / "data/annotations/uav0000024_00000_s.txt", [BOX] * 2)
     assert "unlike visdrone's own" in score("visdrone", "uav0000024_00000_s", [BOX] * 2)["coverage"]
+
+
+def test_a_set_from_before_a_rule_was_known_is_scored_by_todays(tmp_path):
+    write_rows(tmp_path / "data/Bolt/Bolt_gt.txt", [BOX, BOX, (0, 10, 30, 20)])
+    write(tmp_path / "data/Bolt/Bolt_frames.txt", "1,3")
+    write_frames(tmp_path / "data/Bolt/img", 3)
+    path = harness.run("static", "tcolor128", data=tmp_path / "data", workers=0)[0].folder / "manifest.json"
+    manifest = json.loads(path.read_text())
+    del manifest["rules"]["invalid_truth"]
+    path.write_text(json.dumps(manifest))
+    assert harness.report(json=True)[0]["metrics"]["mean_overlap"] == pytest.approx((2 + 2 / 3) / 3)
+
+
+def test_a_short_file_keeps_its_score_through_import_and_export(tmp_path, score):
+    write_rows(tmp_path / "data/Bolt/Bolt_gt.txt", [BOX] * 3 + [AWAY] * 2)
+    write(tmp_path / "data/Bolt/Bolt_frames.txt", "1,5")
+    before = shares(score("tcolor128", "Bolt", [BOX] * 3))
+    harness.import_results(tmp_path / "results", "tcolor128", data=tmp_path / "data")
+    harness.export_results("mine", "tcolor128", format="lasot", output=tmp_path / "out")
+    (row,) = harness.report(
+        "tcolor128", data=tmp_path / "data", results=tmp_path / "out", workspace=tmp_path / "w", json=True
+    )
+    assert shares(row) == before == (1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "rules", "metric"), [("multistart", None, "eao"), ("ope", "pytracking", "mean_overlap")]
+)
+def test_frames_that_nobody_annotated_cost_a_perfect_tracker_nothing(tmp_path, protocol, rules, metric):
+    rows = "".join(f"{frame},10,10,20,20\n" for frame in range(1, 62, 5))
+    write(tmp_path / "data/a/groundtruth.txt", "frame,x,y,w,h\n" + rows)
+    write_frames(tmp_path / "data/a", 61)
+    harness.run("static", "folder", data=tmp_path / "data", protocol=protocol, workers=0)
+    assert harness.report(rules=rules, json=True)[0]["metrics"][metric] == pytest.approx(1)
+
+
+def test_a_late_track_with_one_box_is_not_scored(tmp_path):
+    write(tmp_path / "data/a/groundtruth.txt", "frame,x,y,w,h\n4,10,10,20,20\n")
+    write(tmp_path / "data/harness.json", '{"first_frame": 1}')
+    write_frames(tmp_path / "data/a", 6)
+    harness.run("static", "folder", data=tmp_path / "data", workers=0)
+    assert "success" not in harness.report(json=True)[0]["metrics"]

@@ -107,7 +107,8 @@ class OwnDataLayout(Layout):
             self._warn(f"{path}: {found.doubt}.")
         if skipped := np.count_nonzero(truth.is_code):
             self._warn(
-                f"{name}: {skipped} of {len(truth)} frames have no annotation. They are tracked, and not scored."
+                f"{name}: {skipped} of {len(truth)} frames have no annotation. They are tracked, and not scored, "
+                "except by the long-term protocol, as absences."
             )
         return truth if found.to_pixels else truth.shifted(-self._settings.pixel_base)
 

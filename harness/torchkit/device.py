@@ -1,11 +1,11 @@
 """Which device to run on, and in which precision."""
 
-import platform
 import re
 
 import torch
 
 from harness.errors import UsageError
+from harness.torchkit import int8
 
 
 def choose_device(name: str) -> torch.device:
@@ -26,15 +26,10 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def choose_precision(name: str, device: torch.device, has_ranges: bool, tried_on_gpu: bool = True) -> str:
-    """`auto` is float16 on CUDA, int8 on an x86 CPU if activation ranges are known, else float32.
-
-    float16 captures the step as a CUDA graph, so code that has not been `tried_on_gpu` gets it only by name.
-    """
-    has_int8 = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
-    fastest = "float16" if device.type == "cuda" else "int8" if has_int8 and has_ranges else "float32"
+def choose_precision(name: str, device: torch.device, has_ranges: bool) -> str:
+    """`auto` is float16 on CUDA, int8 on an x86 CPU if activation ranges are known, else float32."""
+    fastest = "float16" if device.type == "cuda" else "int8" if has_ranges and int8.is_available() else "float32"
     if name not in ("auto", fastest, "float32"):
         usable = " or ".join(sorted({fastest, "float32"}))
         raise UsageError(f"precision={name} cannot be used with this network on this {device.type}. Use {usable}.")
-    default = "float32" if fastest == "float16" and not tried_on_gpu else fastest
-    return default if name == "auto" else name
+    return fastest if name == "auto" else name

@@ -1,5 +1,6 @@
 """Eight-bit convolutions on x86 CPUs, through oneDNN."""
 
+import platform
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -7,7 +8,7 @@ from collections.abc import Iterable, Mapping
 import torch
 from torch import nn
 
-from harness.torchkit.layers import Activation, Conv, Quantised
+from harness.torchkit.layers import Activation, Conv, Quantised, as_float
 
 # Seven bits, since AVX2 sums pairs of products in 16 bits. Every CPU then gets the same weights.
 _LARGEST_WEIGHT = 63
@@ -15,12 +16,23 @@ _LARGEST_INPUT = 2.65
 """Of a pixel after ImageNet's normalisation."""
 
 
-@torch.inference_mode()
+def is_available() -> bool:
+    """The operators are private to PyTorch, and a release may lack or change them, so they are tried."""
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return False
+    conv, ones = Int8Conv(Conv(torch.ones(1, 1, 1, 1), torch.zeros(1)), 4), torch.ones(1, 1, 2, 2)
+    try:
+        return torch.allclose(as_float(conv(ones, conv(ones))), 2 * ones, atol=0.1)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
 def range_of(peaks: Iterable[float]) -> float:
     """A layer's range, from its largest magnitude in each batch."""
     return max(statistics.median_low(peaks), 1e-3)
 
 
+@torch.inference_mode()
 def measure_ranges(network: nn.Module, batches: Iterable[torch.Tensor]) -> dict[str, float]:
     """How large each `Conv`'s output gets: the median over the batches of its largest magnitude."""
     peaks = defaultdict(list)

@@ -18,20 +18,14 @@ class TorchTracker(BatchTracker[State]):
     deterministic = True
 
     def __init__(
-        self,
-        network: nn.Module,
-        weights: str,
-        ranges: Mapping[str, float] | None,
-        device: str,
-        precision: str,
-        tried_on_gpu: bool = True,
+        self, network: nn.Module, weights: str, ranges: Mapping[str, float] | None, device: str, precision: str
     ) -> None:
         """`network` is made of `layers.Conv`, and is converted in place for the device and precision.
 
         `weights` is a digest of what it was loaded from, and `ranges` come from `int8.measure_ranges`.
         """
         self.device = choose_device(device)
-        self.precision = choose_precision(precision, self.device, bool(ranges), tried_on_gpu)
+        self.precision = choose_precision(precision, self.device, bool(ranges))
         self.dtype = torch.float16 if self.precision == "float16" else torch.float32
         self.batch_size = GPU_BATCH_SIZE if self.device.type == "cuda" else 1
         self._weights = weights

@@ -1,3 +1,6 @@
+import platform
+from types import SimpleNamespace
+
 import pytest
 import torch
 from torch import nn
@@ -23,8 +26,9 @@ class Residual(nn.Module):
         return as_float(self.last(x, self.shortcut(x)))
 
 
-@pytest.mark.skipif(choose_precision("auto", CPU, True) != "int8", reason="needs an x86 CPU")
+@pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="needs an x86 CPU")
 def test_int8_stays_close_to_float32():
+    assert choose_precision("auto", CPU, has_ranges=True) == "int8"
     network = Residual()
     batch = (torch.rand(2, 3, 32, 32) * 4 - 2).contiguous(memory_format=torch.channels_last)
     expected = network(batch)
@@ -47,11 +51,17 @@ def test_cuda_without_a_gpu_is_a_clear_error(monkeypatch):
 
 def test_a_precision_that_the_device_lacks_is_refused():
     assert choose_precision("auto", torch.device("cuda"), True) == "float16"
-    assert choose_precision("auto", torch.device("cuda"), True, tried_on_gpu=False) == "float32"
-    assert choose_precision("float16", torch.device("cuda"), True, tried_on_gpu=False) == "float16"
     assert choose_precision("auto", CPU, has_ranges=False) == "float32"
     with pytest.raises(UsageError, match="precision=float16"):
         choose_precision("float16", CPU, True)
+
+
+@pytest.mark.parametrize("operators", [{}, {"qconv_prepack": lambda weight: weight}], ids=["gone", "changed"])
+def test_a_pytorch_without_the_int8_operators_runs_float32(monkeypatch, operators):
+    monkeypatch.setattr(torch.ops, "onednn", SimpleNamespace(**operators))
+    assert choose_precision("auto", CPU, has_ranges=True) == "float32"
+    with pytest.raises(UsageError, match="Use float32"):
+        choose_precision("int8", CPU, has_ranges=True)
 
 
 def test_a_pickle_is_never_loaded(tmp_path):

@@ -34,7 +34,7 @@ def sampling_grid(axes: torch.Tensor) -> torch.Tensor:
 class Cropper:
     def __init__(self, side: int, device: torch.device, pad_with_mean: bool) -> None:
         """Outside the frame lies its mean colour, or else its edge repeated."""
-        self.side, self.pad_with_mean = side, pad_with_mean
+        self.side, self.device, self.pad_with_mean = side, device, pad_with_mean
         self.tile_side = side * 3 // 2
         self._pixel_centres = torch.arange(side, device=device) + 0.5
         mean, std = (torch.tensor(values, device=device) for values in (_IMAGENET_MEAN, _IMAGENET_STD))

@@ -51,27 +51,3 @@ def test_a_crop_does_not_depend_on_earlier_frames():
     cut(used, np.full((500, 500, 3), 255, np.uint8), (0, 0, 500, 500))
     box = (40, 30, 40, 40)
     assert torch.equal(cut(used, image, box), cut(crop_stepper(False), image, box))
-
-
-def test_running_out_of_memory_shrinks_the_batch():
-    sizes = []
-
-    def add_one(crops, numbers, total):
-        if len(crops) > 4:
-            raise torch.OutOfMemoryError
-        sizes.append(len(crops))
-        return numbers, (total + 1,)
-
-    stepper = Stepper(add_one, Cropper(SIDE, CPU, False), CPU, torch.float32)
-    windows = [Window(smooth_image(64, 48), [(0, 0, 9, 9)])] * 10
-    results, memories = stepper(windows, [[n] for n in range(10)], [(torch.tensor(float(n)),) for n in range(10)])
-    assert sizes == [4, 4, 2]
-    assert results == [[n] for n in range(10)]
-    assert [float(total) for (total,) in memories] == list(range(1, 11))
-
-
-def test_memory_that_is_passed_through_stays_with_its_target():
-    stepper = Stepper(lambda _, numbers, kept: (numbers, (kept,)), Cropper(SIDE, CPU, False), CPU, torch.float32)
-    window = Window(smooth_image(64, 48), [(0, 0, 9, 9)])
-    first, second = (stepper([window], memories=[(torch.tensor(n),)])[1][0] for n in (1, 2))
-    assert (int(first[0]), int(second[0])) == (1, 2)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from harness.metrics.metric import Metric
 from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
 from harness.scoring.measurement import SPEEDS, Measurement, Values, number, values_of
+from harness.scoring.sharing import shared_map
 from harness.scoring.statistics import interval
 from harness.scoring.subsets import Subset, by_attribute, by_tag
 from harness.wording import counted, listed, span
@@ -36,6 +38,21 @@ class Spread(NamedTuple):
     @property
     def varies(self) -> bool:
         return self.lowest < self.highest
+
+
+class Loaded(NamedTuple):
+    sequence: Sequence
+    runs: list[Run]
+
+
+class _Fault(NamedTuple):
+    sequence: str
+    error: Exception
+    is_bad_file: bool
+
+
+def _has_masks(outcome: Loaded | _Fault) -> bool:
+    return isinstance(outcome, Loaded) and outcome.sequence.has_masks
 
 
 def _is_annotated_later(sequence: Sequence) -> bool:
@@ -71,43 +88,48 @@ class Score:
         }
         self._scalars = {name: item for name, item in self.measurements.items() if not item.metric.axis}
 
-    def _load_all(self) -> list[tuple[Sequence, list[Run]]]:
-        """One without truth to score against, as a test set's, gets no runs."""
-        entry, loaded, faults, annotated = self.entry, [], {}, set()
-        for name in entry.sequences:
-            try:
-                sequence = entry.annotations(name)
-                annotated.add(name)
-                is_scored = any(map(_is_annotated_later, sequence.each_target)) and not entry.rules.hidden_truth
-                loaded.append(self._with_runs(sequence) if is_scored else (sequence, []))
-            except (HarnessError, OSError) as fault:
-                faults[name] = fault.with_traceback(None)  # whose frames would keep the sequence's masks
-                self.problems[f"{entry.tracker} is not scored on {name}: {fault}"] = None
+    def _load_all(self) -> list[Loaded]:
+        entry = self.entry
+        # Annotations with masks are not kept for the next tracker, so nothing is lost by reading them in a fork.
+        outcomes = shared_map(self._load, entry.sequences, _has_masks, [*self._per_frame, entry.rules])
+        loaded = [outcome for outcome in outcomes if isinstance(outcome, Loaded)]
+        faults = [outcome for outcome in outcomes if isinstance(outcome, _Fault)]
+        self.problems |= {f"{entry.tracker} is not scored on {fault.sequence}: {fault.error}": None for fault in faults}
         # A file of boxes that is refused may be another protocol's, which casts doubt on the rest.
-        are_apart = entry.protocol.family in ("longterm", "vots") or any(item.has_masks for item, _ in loaded)
-        # Every bad file is named, but another protocol's only once.
-        bad_files = [
-            error for name, error in faults.items() if isinstance(error, SequenceFault) or name not in annotated
-        ]
-        for error in faults.values():
-            if not (loaded and (are_apart or isinstance(error, SequenceFault))):
-                raise together([error, *bad_files])
-        self.entry = replace(entry, unfinished=sorted({*entry.unfinished, *faults}))
+        are_apart = entry.protocol.family in ("longterm", "vots") or any(map(_has_masks, loaded))
+        fatal = [fault for fault in faults if not (loaded and (are_apart or isinstance(fault.error, SequenceFault)))]
+        if fatal:  # every bad file is named, but another protocol's only once
+            raise together(fault.error for fault in [fatal[0], *(fault for fault in faults if fault.is_bad_file)])
+        self.entry = replace(entry, unfinished=sorted({*entry.unfinished, *(fault.sequence for fault in faults)}))
         return loaded
 
-    def _with_runs(self, sequence: Sequence) -> tuple[Sequence, list[Run]]:
+    def _load(self, name: str) -> Loaded | _Fault:
+        """One without truth to score against, as a test set's, gets no runs."""
+        sequence = None
+        try:
+            sequence = self.entry.annotations(name)
+            is_scored = any(map(_is_annotated_later, sequence.each_target)) and not self.entry.rules.hidden_truth
+            return self._with_runs(sequence) if is_scored else Loaded(sequence, [])
+        except (HarnessError, OSError) as error:  # its traceback would keep the sequence's masks
+            return _Fault(name, error.with_traceback(None), sequence is None or isinstance(error, SequenceFault))
+
+    def _with_runs(self, sequence: Sequence) -> Loaded:
         """Masks are measured at once and let go, so that only one sequence's are ever held."""
         entry = self.entry
         runs = align(sequence, entry.runs(sequence.name), entry.protocol, entry.rules)
         if not (sequence.has_masks or any(run.regions.has_masks for run in runs)):
-            return sequence, runs
+            return Loaded(sequence, runs)
         for run in runs:
             _ = run.overlaps, entry.protocol.family == "one-pass" and run.errors
-            for per_frame in filter(None, (metric.per_frame for metric in self._applicable)):
+            for per_frame in self._per_frame:
                 run.measured(per_frame)
         light = sequence.without_pixels()
         targets = {item.target: item for item in light.each_target}
-        return light, [run.without_pixels(targets[run.sequence.target]) for run in runs]
+        return Loaded(light, [run.without_pixels(targets[run.sequence.target]) for run in runs])
+
+    @property
+    def _per_frame(self) -> list[Callable[[Run], Any]]:
+        return [metric.per_frame for metric in self._applicable if metric.per_frame]
 
     @cached_property
     def _applicable(self) -> list[Metric]:

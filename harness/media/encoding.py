@@ -29,7 +29,7 @@ def write_video(path: Path, images: Iterable[np.ndarray], fps: float) -> None:
             for index, frame in enumerate(map(_with_palette if is_gif else _with_even_sides, images)):
                 if index == 0:
                     stream.width, stream.height = frame.width, frame.height
-                    stream.pix_fmt = "pal8" if is_gif else "yuv420p"
+                    stream.codec_context.pix_fmt = "pal8" if is_gif else "yuv420p"
                 container.mux(stream.encode(frame))
         finally:
             if stream.codec_context.is_open:

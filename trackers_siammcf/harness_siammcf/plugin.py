@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import harness
-from harness_siammcf.settings import FastSettings, Settings
+from harness_siammcf.settings import FastSettings, OnlineSettings, Settings
 
 _TRACKER = "harness_siammcf.tracker:SiamMcf"
 
@@ -17,6 +17,12 @@ def harness_trackers() -> list[harness.TrackerInfo]:
             _TRACKER,
             "SiamMCF on two levels, with three scales every third frame",
             harness.parameters_of(FastSettings),
+        ),
+        harness.TrackerInfo(
+            "siammcf-online",
+            "harness_siammcf.online:SiamMcfOnline",
+            "SiamMCF that learns the target's look and follows its size and aspect ratio",
+            harness.parameters_of(OnlineSettings),
         ),
     ]
 

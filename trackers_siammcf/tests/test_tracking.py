@@ -9,6 +9,7 @@ import harness
 from harness.testing import check_tracker
 from harness_siammcf.backbone import load_backbone_weights
 from harness_siammcf.heads import SHIPPED
+from harness_siammcf.online import SiamMcfOnline
 from harness_siammcf.settings import FastSettings
 from harness_siammcf.tracker import SiamMcf
 
@@ -20,9 +21,14 @@ ODD_INPUTS = {
 }
 
 
+@pytest.fixture(scope="module", params=[SiamMcf, SiamMcfOnline])
+def tracker(request):
+    return request.param("cpu", levels=(1, 2))
+
+
 @pytest.fixture(scope="module")
-def tracker():
-    return SiamMcf("cpu", levels=(1, 2))
+def online():
+    return SiamMcfOnline("cpu")
 
 
 def smoke(name):
@@ -32,8 +38,14 @@ def smoke(name):
     ]
 
 
-def test_the_fast_tracker_keeps_the_contract():
-    check_tracker("siammcf-fast", device="cpu")
+def stretched(image, box, zoom):
+    rows = np.column_stack([np.diag(zoom), (1 - np.array(zoom)) * box.centre])
+    return cv2.warpAffine(image, rows, image.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+
+
+@pytest.mark.parametrize("name", ["siammcf-fast", "siammcf-online"])
+def test_the_fast_trackers_keep_the_contract(name):
+    check_tracker(name, device="cpu")
 
 
 def test_the_published_network_follows_a_moving_target():
@@ -47,9 +59,30 @@ def test_the_published_network_follows_a_moving_target():
 @pytest.mark.parametrize("zoom", [0.85, 1.15])
 def test_the_box_grows_and_shrinks_with_the_target(tracker, zoom):
     (image, *_), (box, *_) = smoke("pillar")
-    zoomed = cv2.warpAffine(image, cv2.getRotationMatrix2D(box.centre, 0, zoom), image.shape[1::-1])
     tracker.init(image, box)
-    assert np.sign(tracker.update(zoomed).region.w - box.w) == np.sign(zoom - 1)
+    assert np.sign(tracker.update(stretched(image, box, (zoom, zoom))).region.w - box.w) == np.sign(zoom - 1)
+
+
+@pytest.mark.parametrize("zoom", [(1.3, 1.3), (0.75, 0.75), (1.2, 1 / 1.2), (1 / 1.2, 1.2)])
+def test_the_online_box_follows_a_gradual_change_of_size_or_shape(online, zoom):
+    (image, *_), (box, *_) = smoke("pillar")
+    online.init(image, box)
+    *_, found = (online.update(stretched(image, box, np.power(zoom, k / 15))).region for k in range(1, 16))
+    followed = np.log([found.w / box.w, found.h / box.h]) / np.log(zoom)
+    assert 0.4 < followed.min() <= followed.max() < 1.1
+
+
+def test_the_online_tracker_learns_a_new_look_but_nothing_while_the_target_is_gone(online):
+    (image, *_), (box, *_) = smoke("pillar")
+    target = online.start(image, box)
+    turned = cv2.warpAffine(image, cv2.getRotationMatrix2D(box.centre, 15, 1), image.shape[1::-1])
+    first, *_, last = (online.step([target], [turned])[0].values["confidence"] for _ in range(12))
+    assert last > first + 0.1
+
+    memory, area = target.memory, target.box.w * target.box.h
+    online.step([target], [np.zeros_like(image)])
+    assert all(map(torch.equal, memory, target.memory))
+    assert target.box.w * target.box.h == pytest.approx(area)
 
 
 @pytest.mark.parametrize("case", ODD_INPUTS)
@@ -64,19 +97,23 @@ def test_odd_inputs_give_a_valid_box_near_the_first(tracker, case, is_blank):
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def test_a_batch_agrees_with_single_float32_streams(device):
-    single, batched = SiamMcf("cpu", levels=(1, 2), precision="float32"), SiamMcf(device, levels=(1, 2))
-    videos = [smoke(name) for name in ("spin", "pillar")]
+@pytest.mark.parametrize("kind", [SiamMcf, SiamMcfOnline])
+def test_a_batch_agrees_with_single_float32_streams(kind, device):
+    single, batched = kind("cpu", levels=(1, 2), precision="float32"), kind(device, levels=(1, 2))
+    videos, frames = [smoke(name) for name in ("spin", "pillar")], (1, 2)
     states = [batched.start(images[0], truth[0]) for images, truth in videos]
-    together = batched.step(states, [images[2] for images, _ in videos])
+    *_, together = (batched.step(states, [images[index] for images, _ in videos]) for index in frames)
     for (images, truth), answer in zip(videos, together, strict=True):
         single.init(images[0], truth[0])
-        assert answer.region.centre == pytest.approx(single.update(images[2]).region.centre, abs=1.5)
+        *_, alone = (single.update(images[index]) for index in frames)
+        assert answer.region.centre == pytest.approx(alone.region.centre, abs=1.5)
+        assert answer.region[2:] == pytest.approx(alone.region[2:], rel=0.05)
+        assert answer.values["confidence"] == pytest.approx(alone.values["confidence"], rel=0.1)
 
 
 def test_a_batch_searches_each_targets_scales_on_its_own_frames():
     tracker, (images, truth) = SiamMcf("cpu", levels=(1, 2), scale_interval=2), smoke("pillar")
-    zoomed = cv2.warpAffine(images[0], cv2.getRotationMatrix2D(truth[0].centre, 0, 1.15), images[0].shape[1::-1])
+    zoomed = stretched(images[0], truth[0], (1.15, 1.15))
     fresh, older = (tracker.start(images[0], truth[0]) for _ in range(2))
     tracker.step([older], [images[0]])
     width = older.box.w

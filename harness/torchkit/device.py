@@ -26,10 +26,21 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def choose_precision(name: str, device: torch.device, has_ranges: bool) -> str:
-    """`auto` is float16 on CUDA, int8 on an x86 CPU if activation ranges are known, else float32."""
-    fastest = "float16" if device.type == "cuda" else "int8" if has_ranges and int8.is_available() else "float32"
-    if name not in ("auto", fastest, "float32"):
-        usable = " or ".join(sorted({fastest, "float32"}))
-        raise UsageError(f"precision={name} cannot be used with this network on this {device.type}. Use {usable}.")
+def choose_precision(name: str, device: torch.device, has_ranges: bool, takes_bfloat16: bool = False) -> str:
+    """`auto` is float16 on CUDA, and on a CPU the first of int8, bfloat16 and float32 that it and the network have."""
+    if device.type == "cuda":
+        fastest = "float16"
+    elif has_ranges and int8.is_available():
+        fastest = "int8"
+    else:
+        fastest = "bfloat16" if takes_bfloat16 and _cpu_has_bfloat16() else "float32"
+    usable = {fastest, "float32", *["bfloat16"] * takes_bfloat16}
+    if name not in ("auto", *usable):
+        choices = " or ".join(sorted(usable))
+        raise UsageError(f"precision={name} cannot be used with this network on this {device.type}. Use {choices}.")
     return fastest if name == "auto" else name
+
+
+def _cpu_has_bfloat16() -> bool:
+    """Without its own instructions it is slower than float32. The test is private to PyTorch, and may go."""
+    return torch.backends.mkldnn.is_available() and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()

@@ -16,17 +16,19 @@ GPU_BATCH_SIZE = 32
 
 class TorchTracker(BatchTracker[State]):
     deterministic = True
+    takes_bfloat16 = False
+    """True if the network is accurate enough in it."""
 
     def __init__(
         self, network: nn.Module, weights: str, ranges: Mapping[str, float] | None, device: str, precision: str
     ) -> None:
-        """`network` is made of `layers.Conv`, and is converted in place for the device and precision.
+        """`network` is converted in place for the device and precision. For int8 it is made of `layers.Conv`.
 
         `weights` is a digest of what it was loaded from, and `ranges` come from `int8.measure_ranges`.
         """
         self.device = choose_device(device)
-        self.precision = choose_precision(precision, self.device, bool(ranges))
-        self.dtype = torch.float16 if self.precision == "float16" else torch.float32
+        self.precision = choose_precision(precision, self.device, bool(ranges), self.takes_bfloat16)
+        self.dtype = torch.float32 if self.precision == "int8" else getattr(torch, self.precision)
         self.batch_size = GPU_BATCH_SIZE if self.device.type == "cuda" else 1
         self._weights = weights
         if ranges and self.precision == "int8":

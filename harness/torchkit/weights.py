@@ -10,20 +10,19 @@ from safetensors import SafetensorError, safe_open
 from harness.errors import HarnessError, UsageError
 
 Weights = dict[str, torch.Tensor]
-_FILE_NAME = "model.safetensors"
 
 
-def fetch(repository: str) -> Path:
-    """The weights file of a Hugging Face repository. A cached one needs no network."""
+def fetch(repository: str, name: str = "model.safetensors", advice: str = "add :backbone_weights=FILE") -> Path:
+    """A file of a Hugging Face repository. A cached one needs no network. `advice` says how to use a copy."""
     import huggingface_hub
 
-    cached = huggingface_hub.try_to_load_from_cache(repository, _FILE_NAME)
+    cached = huggingface_hub.try_to_load_from_cache(repository, name)
     try:
-        return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repository, _FILE_NAME))
+        return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repository, name))
     except Exception as error:  # the hub's client raises its HTTP library's errors as they are
         raise HarnessError(
             f"Could not download the backbone ({type(error).__name__}). Get "
-            f"https://huggingface.co/{repository}/resolve/main/{_FILE_NAME} and add :backbone_weights=FILE."
+            f"https://huggingface.co/{repository}/resolve/main/{name} and {advice}."
         ) from error
 
 

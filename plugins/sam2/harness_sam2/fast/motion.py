@@ -1,0 +1,31 @@
+"""Where the target is expected next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness import Box
+
+VELOCITY_RATE, MOMENTUM = 0.5, 0.7
+SIZE_RATE = 0.3
+
+
+@dataclass
+class Motion:
+    box: Box
+    """The last centre, with a size that follows the masks' slowly."""
+    velocity: tuple[float, float] = (0.0, 0.0)
+    frames_lost: int = 0
+
+    def expected(self) -> Box:
+        x, y = np.add(self.box.centre, np.multiply(self.velocity, MOMENTUM)).tolist()
+        return Box.around(x, y, self.box.w, self.box.h)
+
+    def see(self, seen: Box) -> None:
+        shift = np.subtract(seen.centre, self.box.centre) * (not self.frames_lost)
+        self.velocity = tuple((self.velocity + VELOCITY_RATE * (shift - self.velocity)).tolist())
+        w, h = (old * (new / old) ** SIZE_RATE for old, new in zip(self.box[2:], seen[2:], strict=True))
+        self.box, self.frames_lost = Box.around(*seen.centre, w, h), 0
+
+    def miss(self) -> None:
+        self.frames_lost += 1

@@ -117,10 +117,18 @@ def first_region(region: Region, tracker: Any, size: tuple[int, int]) -> Region:
 
 
 def _prediction(output: Any, shown: Shown) -> Prediction:
-    has_values = isinstance(output, Prediction)
-    region = as_region(output.region if has_values else output)
+    if not isinstance(output, Prediction):
+        return Prediction(_region(output, shown))
+    values = {name: float(value) for name, value in output.values.items()}
+    return Prediction(
+        _region(output.region, shown), values, None if output.mask is None else _region(output.mask, shown)
+    )
+
+
+def _region(answer: Any, shown: Shown) -> Region:
+    region = as_region(answer)
     if isinstance(region, Mask) and region.size not in (None, shown.size):
         raise ValueError("Its mask is {} x {}, but the frame is {} x {}.".format(*region.size or (), *shown.size))
     if isinstance(region, Mask) and region.size is None:  # a patch, which may lie anywhere
         region = region.in_frame(shown.size)
-    return Prediction(region, {name: float(value) for name, value in output.values.items()} if has_values else {})
+    return region

@@ -22,6 +22,8 @@ class Prediction:
 
     region: Any
     values: Mapping[str, float] = field(default_factory=dict)
+    mask: Any = None
+    """The target's pixels, where the region is a box around them. `harness track` draws it; it is not scored."""
 
 
 class Tracker(ABC):

@@ -134,6 +134,9 @@ def _overlay(index: int, image: np.ndarray, predictions: dict[str, Prediction], 
         lines += [f"{target and f'{target}:'} {name} {value:.3g}" for name, value in prediction.values.items()]
     if absent := [target for target, prediction in named.items() if not prediction.region.is_valid]:
         lines.append(drawing.absence(absent))
+    for prediction in named.values():
+        if prediction.mask is not None:
+            drawing.draw_region(image, prediction.mask, style)
     drawing.draw_layers(image, [(style, {target: prediction.region for target, prediction in named.items()})], size)
     drawing.draw_captions(image, [(line, drawing.INK) for line in lines], size)
     return image

@@ -103,6 +103,19 @@ def test_a_box_tracker_follows_each_target_of_a_palette_in_turn(drawn):
     assert drawn == [{"1": BALL, "7": EGG}] + [{"1": BALL.enclosing_box(), "7": EGG.enclosing_box()}] * 3
 
 
+class Boxer(StillMask):
+    def update(self, image):
+        return harness.Prediction(EGG.enclosing_box(), mask=np.asarray(BALL))
+
+
+def test_the_mask_behind_a_box_is_drawn_and_the_box_is_stored(monkeypatch):
+    regions = []
+    monkeypatch.setattr(drawing, "draw_region", lambda _, region, *style: regions.append(region))
+    boxes, _ = harness.track("clip.mp4", "1,2,30,40", Boxer, max_frames=2)
+    assert regions[1:] == [BALL, EGG.enclosing_box()]
+    assert harness.read_regions(boxes).region(1) == EGG.enclosing_box()
+
+
 class Listener(harness.Tracker):
     multi_target, needs = True, ("text",)
 

@@ -56,6 +56,16 @@ def test_a_precision_that_the_device_lacks_is_refused():
         choose_precision("float16", CPU, True)
 
 
+@pytest.mark.parametrize(("is_native", "chosen"), [(True, "bfloat16"), (False, "float32")])
+def test_bfloat16_is_chosen_only_where_the_cpu_and_the_network_have_it(monkeypatch, is_native, chosen):
+    monkeypatch.setattr("harness.torchkit.device._cpu_has_bfloat16", lambda: is_native)
+    assert choose_precision("auto", CPU, False, takes_bfloat16=True) == chosen
+    assert choose_precision("bfloat16", CPU, False, takes_bfloat16=True) == "bfloat16"
+    assert choose_precision("auto", torch.device("cuda"), False, takes_bfloat16=True) == "float16"
+    with pytest.raises(UsageError, match="precision=bfloat16"):
+        choose_precision("bfloat16", CPU, False)
+
+
 @pytest.mark.parametrize("operators", [{}, {"qconv_prepack": lambda weight: weight}], ids=["gone", "changed"])
 def test_a_pytorch_without_the_int8_operators_runs_float32(monkeypatch, operators):
     monkeypatch.setattr(torch.ops, "onednn", SimpleNamespace(**operators))

@@ -46,8 +46,9 @@ class Sam2(BatchTracker[Video]):
         return {"device": self.device.type, "precision": self.precision, "weights": self._weights}
 
     def start(self, image: np.ndarray, box: Mapping[str, Region]) -> Video:
+        device = self.device
         session = Sam2VideoInferenceSession(
-            None, *image.shape[:2], self.device, self.device, self.device, torch.float32
+            inference_device=device, inference_state_device=device, video_storage_device=device, dtype=torch.float32
         )
         for number, region in enumerate(box.values()):
             index = session.obj_id_to_idx(number)
@@ -94,7 +95,7 @@ class Sam2(BatchTracker[Video]):
         """A session keeps every frame and output, but the model reads only the first and the last few."""
         session, config = video.session, self.model.config
         too_old = video.frame + 1 - max(config.num_maskmem, config.max_object_pointers_in_encoder)
-        session.processed_frames.clear()
+        session.processed_frames = {}
         for index, outputs in session.output_dict_per_obj.items():
             session.frames_tracked_per_obj[index].clear()
             recent = outputs["non_cond_frame_outputs"]

@@ -57,7 +57,7 @@ def _run_block(block: Any, x: torch.Tensor) -> torch.Tensor:
 
 
 def _windows_across(cells: int, trained_size: int, is_pooled: bool) -> int:
-    """Windows that tile the grid, nearest in size to the trained ones. At 256 px, padding would be two thirds of them."""
+    """Windows that tile the grid and are nearest in size to the trained ones, which would be mostly padding."""
     sizes = [size for size in range(1, cells + 1) if cells % size == 0 and not (is_pooled and size % 2)]
     return cells // min(sizes, key=lambda size: abs(math.log(size / (trained_size or cells))))
 

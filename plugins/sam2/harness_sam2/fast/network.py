@@ -56,6 +56,9 @@ class Network(nn.Module):
         self.register_buffer("image_positions", model.get_image_wide_positional_embeddings())
         self.register_buffer("no_points", self.prompts.not_a_point_embed.weight.repeat(1, 1, 2, 1))
         self.register_buffer("no_memory", model.no_memory_embedding.view(1, -1, 1, 1))
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):  # as the features lie, or each call would convert
+                layer.weight.data = layer.weight.to(memory_format=torch.channels_last)
 
     def outline(self, crops: torch.Tensor, numbers: torch.Tensor) -> tuple[torch.Tensor, Memory]:
         """Segment what is in a box. `numbers` are as `choose` takes them."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from harness import Mask, Prediction
+from harness import Box, Mask, Prediction
 from harness.geometry.shapes import Region
 from harness.geometry.vot.since_2020 import as_mask
 from harness.torchkit.crops import Window
@@ -103,7 +103,7 @@ class Sam2Fast(TorchTracker[Target]):
             numbers.append([*corners_in(window, expected), settings.motion_weight, replaces_newest])
         rows, banks = self._search(windows, numbers, [target.bank for target in targets])
         return [
-            Look(paste_mask(without_specks(logits, SPECK_SHARE), window.boxes[0]), presence, quality, bank)
+            Look(paste_mask(without_specks(logits, SPECK_SHARE), Box(*window.boxes[0])), presence, quality, bank)
             for (presence, quality, logits), window, bank in zip(map(Sighting.of, rows), windows, banks, strict=True)
         ]
 
@@ -118,7 +118,7 @@ class Sam2Fast(TorchTracker[Target]):
             target.bank = look.bank
             target.frames_remembered += 1
         target.last_answer = target.margins.around(look.mask) if target.margins else look.mask
-        return Prediction(target.last_answer, values)
+        return Prediction(target.last_answer, values, look.mask if target.margins else None)
 
 
 def _size(image: np.ndarray) -> Size:

@@ -25,7 +25,7 @@ from benchmarks.whole_runs import baseline_fps, paper_of, whole_run
 from harness import machine
 from harness.datasets.benchmark import read_table
 
-TRACKERS = ["siammcf", "dat", "dat-online"]
+TRACKERS = ["siammcf", "siammcf-online", "dat", "dat-online", "sam2-fast"]
 MAIN_JOB = ["siammcf", "dat"]
 VIDEOS, BASELINE = Path("videos"), Path("baseline.py")
 ONE_STREAM_SEQUENCES = 10

@@ -14,6 +14,7 @@ from pathlib import Path
 import click
 import huggingface_hub
 import safetensors.torch
+import torch
 
 import harness
 from benchmarks.gpu.footage import write_video
@@ -21,8 +22,12 @@ from harness.torchkit import weights
 
 REPOSITORY = Path(__file__).parents[2]
 FOLDER_BYTES, PART_BYTES = 64 << 20, 43 << 20
-BACKBONES = {"timm/resnet50.tv_in1k": ("conv1", "bn1", "layer"), "timm/vgg16.tv_in1k": ("features.",)}
-"""How the names of the tensors that the trackers read begin."""
+BACKBONES = {
+    "timm/resnet50.tv_in1k": (("conv1", "bn1", "layer"), torch.float32),
+    "timm/vgg16.tv_in1k": (("features.",), torch.float32),
+    "facebook/sam2.1-hiera-tiny": (("",), torch.float16),
+}
+"""How the names of the tensors that the trackers read begin, and in which type they travel."""
 _PLATFORMS = [f"--platform=manylinux{version}_x86_64" for version in ("2014", "_2_17", "_2_27", "_2_28")]
 
 
@@ -55,12 +60,14 @@ def pack_videos(data: Path, folder: Path, frames: int) -> None:
 def pack_weights(out: Path) -> None:
     """A Hugging Face cache with only what the trackers read, as a tar file in parts."""
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as archive:
-        for repository, prefixes in BACKBONES.items():
+        for repository, (prefixes, dtype) in BACKBONES.items():
+            weights.fetch(repository, "config.json")
             file = weights.fetch(repository)
             copy = Path(scratch, file.relative_to(huggingface_hub.constants.HF_HUB_CACHE))
             shutil.copytree(file.parents[2] / "refs", copy.parents[2] / "refs")
             shutil.copytree(file.parent, copy.parent, ignore=shutil.ignore_patterns(file.name))
-            safetensors.torch.save_file(weights.read(file, prefixes)[0], copy)
+            tensors, _ = weights.read(file, prefixes)
+            safetensors.torch.save_file({name: tensor.to(dtype) for name, tensor in tensors.items()}, copy)
         with tarfile.open(fileobj=archive, mode="w") as tar:
             tar.add(scratch, "hub")
         archive.seek(0)

@@ -27,6 +27,7 @@ class PositionFilters:
         self._settings, self._channels, layers = settings, list(channels), settings.chosen_layers
         # The finest layer's grid, whatever the target's size, but fine enough to hold the label.
         self._cells = cells = CROP_SIDE // min(8, *(layers_of(settings.backbone)[name].stride for name in layers))
+        self.response_side = 2 * cells
         self._is_online = settings.selection == "online"
         self._kept = [
             kept_count(count, share or default_keep(settings.backbone, name))
@@ -56,13 +57,20 @@ class PositionFilters:
         sigma: torch.Tensor,
         rate: torch.Tensor,
         memory: Memory,
+        prior: torch.Tensor | None,
     ) -> tuple[torch.Tensor, torch.Tensor, Memory]:
-        """The target's shift, the height of its peak, and the memory after learning from it at `rate`."""
+        """The target's shift, the height of its peak, and the memory after learning from it at `rate`.
+
+        `prior` is added to the response at each shift, as a share of its highest value. Its own highest is 0.
+        """
         template, energy, *ratios = memory
         features = self._features(maps, self._cells)
         search, mix = self._spectrum(features), self._selected(*ratios)
         gain = self._gain(sigma, energy)
-        half_cells, height = self._peaks(self._fused(filters.response_spectrum(gain, template, search, mix)))
+        response = self._fused(filters.response_spectrum(gain, template, search, mix))
+        if prior is not None:
+            response = torch.addcmul(response, prior, response.amax(-1, keepdim=True))
+        half_cells, height = self._peaks(response)
         shift = half_cells.flip(-1) / (2 * self._cells)
 
         # The same features serve for learning, once they are moved to where the target was found.

@@ -18,6 +18,7 @@ Root = Annotated[bool, "Filter the square roots of the activations"]
 Fusion = Annotated[Literal["sum", "peak"], "peak divides each layer's response by its maximum first"]
 ScaleRate = Annotated[float, Range(0, 1), "How far the size moves to its estimate each frame"]
 AspectRate = Annotated[float, Range(0, 0.5), "How far the aspect ratio moves to its estimate each frame"]
+ColourWeight = Annotated[float, Range(0, 3), "The weight of a colour histogram's score beside the filters' response"]
 DoubtBelow = Annotated[float, Range(0, 0.7), "The share of its usual peak below which a target is looked for widely"]
 
 
@@ -40,6 +41,7 @@ class DatSettings:
     fusion: Fusion = "sum"
     scale_rate: ScaleRate = 0.0
     aspect_rate: AspectRate = 0.0
+    colour_weight: ColourWeight = 0.0
     doubt_below: DoubtBelow = 0.0
     backbone_weights: Annotated[Path | None, "The backbone as a safetensors file, for offline use"] = None
     precision: Literal["auto", "float32", "float16", "int8"] = "auto"
@@ -85,6 +87,7 @@ _LIMITS = {
     "warm_up": (0, 10_000),
     "scale_rate": (0, 1),
     "aspect_rate": (0, 1),
+    "colour_weight": (0, 100),
     "doubt_below": (0, 0.8),
 }
 
@@ -108,6 +111,7 @@ class OnlineSettings(DatSettings):
     selection: Selection = "online"
     scale_rate: ScaleRate = 0.4
     aspect_rate: AspectRate = 0.15
+    colour_weight: ColourWeight = 1.5
     doubt_below: DoubtBelow = 0.5
 
 

@@ -19,6 +19,7 @@ from harness.torchkit.tracker import TorchTracker
 from harness_dat import scale
 from harness_dat.architectures import layers_of
 from harness_dat.backbone import Vgg, load_weights
+from harness_dat.colour import ColourModel
 from harness_dat.position import PositionFilters
 from harness_dat.recovery import WIDENING, Point, Sighting, Watch, sightings
 from harness_dat.selection import SHIPPED, Selection
@@ -65,6 +66,8 @@ class Dat(TorchTracker[State]):
 
         self._position = PositionFilters(settings, channels, self.device)
         self._scale = scale.ScaleFilters(layers[scale.LAYER].channels, self.device) if has_scale else None
+        side, weight = self._position.response_side, settings.colour_weight
+        self._colour = ColourModel(side, weight, self.device) if weight else None
         self._first = self.stepper(self._learn, CROP_SIDE, pad_with_mean=False)
         self._next = self.stepper(self._track, CROP_SIDE, pad_with_mean=False)
         self._wide = self.stepper(self._sight, CROP_SIDE * WIDENING, pad_with_mean=False)
@@ -96,18 +99,24 @@ class Dat(TorchTracker[State]):
         return self.settings.label_sigma / math.sqrt(math.prod(target.spread))
 
     def _learn(self, crops: torch.Tensor, numbers: torch.Tensor) -> tuple[torch.Tensor, Memory]:
+        """A target's memory is that of its position filters, its scale filters and its colours, in this order."""
         maps, extent = self.network(crops), numbers[:, :2]
         scale_memory = self._scale.learn(maps.pop(), extent) if self._scale else ()
-        return extent.clone(), (*self._position.learn(maps, extent), *scale_memory)
+        colours = (self._colour.learn(crops, extent),) if self._colour else ()
+        return extent.clone(), (*self._position.learn(maps, extent), *scale_memory, *colours)
 
     def _track(self, crops: torch.Tensor, numbers: torch.Tensor, *memory: torch.Tensor) -> tuple[torch.Tensor, Memory]:
         maps, (extent, sigma, rate) = self.network(crops), numbers.split([2, 1, 1], 1)
         layers, split = len(self.settings.chosen_layers), self._position.memory_size
-        shift, height, learnt = self._position.track(maps[:layers], extent, sigma, rate, memory[:split])
-        if self._scale is None:
-            return torch.cat([shift, height[:, None]], 1), learnt
-        steps, scale_learnt = self._scale.track(maps[layers], shift, extent, memory[split:])
-        return torch.cat([shift, height[:, None], steps], 1), (*learnt, *scale_learnt)
+        prior, bins = self._colour.prior(crops, extent, memory[-1]) if self._colour else (None, None)
+        shift, height, learnt = self._position.track(maps[:layers], extent, sigma, rate, memory[:split], prior)
+        row = [shift, height[:, None]]
+        if self._scale:
+            steps, scale_learnt = self._scale.track(maps[layers], shift, extent, memory[split : split + 2])
+            row, learnt = [*row, steps], (*learnt, *scale_learnt)
+        if self._colour and bins is not None:
+            learnt = *learnt, self._colour.update(bins, shift, extent, memory[-1])
+        return torch.cat(row, 1), learnt
 
     def _sight(self, crops: torch.Tensor, numbers: torch.Tensor, *memory: torch.Tensor) -> tuple[torch.Tensor, Memory]:
         maps, (extent, sigma, ignored) = self.network(crops), numbers.split([2, 1, 2], 1)

@@ -22,8 +22,13 @@ _PATIENCE = 45
 """Frames after which a doubtful target is taken to have changed its look."""
 _FIRST_INTERVAL, _SLOWING = 2, 15
 """Frames between wide searches, which cost four usual ones: one more for every `_SLOWING` in doubt."""
-_FOUND_ABOVE, _LEAD = 0.3, 1.75
-"""A find reaches this share of the trusted peak, and this multiple of the response anywhere else."""
+_FOUND_ABOVE, _LEAD = 0.7, 3
+"""A find reaches this share of the trusted peak, and this multiple of the response anywhere else.
+
+Strict, since a wrong jump loses a target that waiting would have kept.
+"""
+_LOOKALIKE_ABOVE = 0.3
+"""The share of the trusted peak at which another object is worth following."""
 _HIDDEN_BELOW = 0.25
 """The share of the trusted peak below which the window shows no size."""
 _SAME_PLACE, _SAME_OBJECT = 0.6, 1.0
@@ -102,18 +107,18 @@ class Watch:
         """The trusted target, if a wide search is due and clearly finds it elsewhere. Else the one given."""
         if not 0 < self.next_search <= self.frames_in_doubt:
             return target
-        high_enough = _FOUND_ABOVE * self.trusted_peak
         if self.trusted_image is not None:
             # What resembled the target while that was seen is something else.
             other = look(self.trusted, self.trusted_image, self.trusted.box.centre)
             # The camera may have moved since, so its place is taken from the box.
             (x, y), (then_x, then_y), (other_x, other_y) = target.box.centre, self.trusted.box.centre, other.found
-            self.lookalike = (x + other_x - then_x, y + other_y - then_y) if other.peak > high_enough else None
+            is_alike = other.peak > _LOOKALIKE_ABOVE * self.trusted_peak
+            self.lookalike = (x + other_x - then_x, y + other_y - then_y) if is_alike else None
             self.trusted_image = None
         seen = look(self.trusted.at(*target.box.centre), image, self.lookalike)
         self.lookalike = seen.ignored if self.lookalike else None
         self.next_search = self.frames_in_doubt + _FIRST_INTERVAL + self.frames_in_doubt // _SLOWING
-        if seen.peak > max(high_enough, _LEAD * seen.rival, _LEAD * seen.here):
+        if seen.peak > max(_FOUND_ABOVE * self.trusted_peak, _LEAD * seen.rival, _LEAD * seen.here):
             self.frames_in_doubt, self.usual_peak = 0, self.trusted_peak
             return self.trusted.at(*seen.found)
         if seen.here > _TRUSTED_ABOVE * self.trusted_peak or self.frames_in_doubt > _PATIENCE:

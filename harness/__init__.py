@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from harness.descriptions import AnnotationFormat, Lazy, Paper
+from harness.descriptions import AnnotationFormat, Caveat, Lazy, Paper
 from harness.errors import HarnessError, UsageError
 from harness.geometry.shapes import Box, Polygon
 from harness.hookspecs import hookimpl
@@ -63,7 +63,7 @@ _HEAVY = {
 }
 
 __all__ = [
-    "AnnotationFormat", "Annotations",
+    "AnnotationFormat", "Annotations", "Caveat",
     "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Mask", "Metric",
     "Paper", "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
     "TrackerInfo", "Update", "UsageError", "__version__", "check", "export_results", "fetch", "hookimpl",

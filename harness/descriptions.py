@@ -21,6 +21,17 @@ class Lazy:
 
 
 @dataclass(frozen=True)
+class Caveat:
+    """What reports say beside some trackers' scores on one dataset, such as that they were trained on part of it."""
+
+    trackers: tuple[str, ...]
+    dataset: str
+    text: str
+    unless: str = ""
+    """A parameter that, if it has a value, replaces what the caveat is about."""
+
+
+@dataclass(frozen=True)
 class Paper:
     """Its scores are quoted beside full runs of the same benchmark."""
 
@@ -30,6 +41,8 @@ class Paper:
     """Follows the name of each tracker that is quoted from it."""
     scores: Path
     """Tab-separated, with the columns `table`, `dataset`, `protocol`, `tracker`, and one for each metric."""
+    caveats: tuple[Caveat, ...] = ()
+    """About the plugin's own trackers of this paper."""
 
 
 @dataclass(frozen=True)

@@ -43,3 +43,5 @@ class Entry:
     """The results lie in the workspace, with the annotations that they were made with."""
     has_own_overlap: bool = True
     """The overlap rule is the benchmark's own."""
+    registered_name: str = ""
+    """The tracker's own name, whatever its label. Only results that were made here have one."""

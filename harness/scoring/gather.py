@@ -201,6 +201,7 @@ def _stored_entry(results: ResultSet, finished: list[str], data: str | None, par
         origin=manifest.data if manifest.is_own_data and manifest.data else "workspace",
         is_foreign="imported_from" in provenance,
         is_stored=True,
+        registered_name=manifest.identity.get("tracker", ""),
     )
 
 

@@ -16,6 +16,7 @@ from harness.metrics.eao import typical_lengths
 from harness.metrics.evidence import Evidence, Run
 from harness.metrics.metric import Metric
 from harness.scoring.alignment import align
+from harness.scoring.caveats import caveats_on
 from harness.scoring.entry import Entry
 from harness.scoring.measurement import SPEEDS, Measurement, Values, number, values_of
 from harness.scoring.statistics import interval
@@ -243,7 +244,7 @@ class Score:
     def cautions(self) -> list[str]:
         """What a reader must know about how these results were read and what they were scored against."""
         runs = {item.sequence.name: [run.trajectory for run in item.runs] for item in self.evidence}
-        return [*self.entry.notes, *remarks_in_words(runs)]
+        return [*self.entry.notes, *caveats_on(self.entry), *remarks_in_words(runs)]
 
     @property
     def protocol_note(self) -> str | None:

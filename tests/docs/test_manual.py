@@ -17,7 +17,7 @@ from harness.trackers.spec import TrackerSpec
 TAKE_A_SPEC = {"run", "tune", "track", "fetch", "ini", "serve"}
 MADE_BY_THE_READER = re.compile(r"[A-Z_]+|.*\.py:.*|trax-.*|mine|blocks|halfway")
 TRACKER_PAGES = {
-    "trackers_siammcf/README.md": ["siammcf", "siammcf-fast"],
+    "trackers_siammcf/README.md": ["siammcf", "siammcf-fast", "siammcf-online"],
     "trackers_dat/README.md": ["dat", "hcf", "dat-online"],
 }
 

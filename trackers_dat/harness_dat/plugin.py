@@ -10,6 +10,12 @@ _TRACKERS = [
     ("dat", "Dat", "Correlation filters on the VGG channels that a calibration selected", DatSettings),
     ("dat-online", "DatOnline", "DAT that selects channels for each target and follows its size", OnlineSettings),
 ]
+_CALIBRATED_ON_DAVIS = harness.Caveat(
+    tuple(name for name, *_ in _TRACKERS),
+    "davis2017-val",
+    "Not held out where it uses the shipped channel selection, its int8 ranges or DAT's default settings: "
+    "20 of this benchmark's 30 videos went into them.",
+)
 
 
 @harness.hookimpl
@@ -28,4 +34,4 @@ def harness_commands() -> list[harness.Lazy]:
 @harness.hookimpl
 def harness_papers() -> list[harness.Paper]:
     title = "Rethinking Convolutional Features in Correlation Filter Based Tracking"
-    return [harness.Paper(title, "‡", Path(__file__).with_name("paper.tsv"))]
+    return [harness.Paper(title, "‡", Path(__file__).with_name("paper.tsv"), (_CALIBRATED_ON_DAVIS,))]

@@ -6,6 +6,12 @@ import harness
 from harness_siammcf.settings import FastSettings, OnlineSettings, Settings
 
 _TRACKER = "harness_siammcf.tracker:SiamMcf"
+_TRAINED_ON_DAVIS = harness.Caveat(
+    ("siammcf", "siammcf-fast", "siammcf-online"),
+    "davis2017-val",
+    "Not held out: the shipped heads were trained on 20 of this benchmark's 30 videos.",
+    unless="weights",
+)
 
 
 @harness.hookimpl
@@ -35,4 +41,4 @@ def harness_commands() -> list[harness.Lazy]:
 @harness.hookimpl
 def harness_papers() -> list[harness.Paper]:
     title = "Multiple Context Features in Siamese Networks for Visual Object Tracking"
-    return [harness.Paper(title, "†", Path(__file__).with_name("paper.tsv"))]
+    return [harness.Paper(title, "†", Path(__file__).with_name("paper.tsv"), (_TRAINED_ON_DAVIS,))]

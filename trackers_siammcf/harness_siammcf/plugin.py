@@ -21,7 +21,7 @@ def harness_trackers() -> list[harness.TrackerInfo]:
         harness.TrackerInfo(
             "siammcf-fast",
             _TRACKER,
-            "SiamMCF on two levels, with three scales every third frame",
+            "SiamMCF on one level, with three scales every third frame",
             harness.parameters_of(FastSettings),
         ),
         harness.TrackerInfo(

@@ -21,7 +21,7 @@ class SharedSettings:
     residual: Annotated[bool, "Off: adapters of one convolution"] = True
     centre: Annotated[bool, "Subtract each crop's mean from its features"] = True
     search_cells: SearchCells = 31
-    window_weight: WindowWeight = 0.25
+    window_weight: WindowWeight = 0.3
     weights: Annotated[Path | None, "Heads made by `harness siammcf train`"] = None
     backbone_weights: Annotated[Path | None, "ResNet-50 as a safetensors file, for offline use"] = None
     precision: Literal["auto", "float32", "float16", "int8"] = "auto"
@@ -42,9 +42,9 @@ class SharedSettings:
 @dataclass(frozen=True)
 class Settings(SharedSettings):
     feature_crop: Annotated[bool, "Off: a 120 px exemplar, used whole and not centred"] = True
-    scale_step: ScaleStep = 1.06
-    scale_penalty: ScalePenalty = 0.995
-    scale_rate: ScaleRate = 0.35
+    scale_step: ScaleStep = 1.04
+    scale_penalty: ScalePenalty = 0.99
+    scale_rate: ScaleRate = 0.59
     scale_interval: ScaleInterval = 1
 
     def __post_init__(self) -> None:
@@ -57,9 +57,9 @@ class Settings(SharedSettings):
 
 @dataclass(frozen=True)
 class FastSettings(Settings):
-    levels: Levels = (2, 3)
+    levels: Levels = (3,)
     search_cells: SearchCells = 29
-    scale_rate: ScaleRate = 0.7
+    scale_rate: ScaleRate = 1.0
     scale_interval: ScaleInterval = 3
 
 
@@ -67,7 +67,6 @@ class FastSettings(Settings):
 class OnlineSettings(SharedSettings):
     levels: Levels = (2, 3)
     search_cells: SearchCells = 29
-    window_weight: WindowWeight = 0.3
     learning_rate: Annotated[float, Range(0.005, 0.1, log=True), "Each trusted frame's share of the running look"] = (
         0.03
     )

@@ -26,9 +26,9 @@ class Settings(ModelChoice):
 class FastSettings(ModelChoice):
     side: Annotated[int, "The pixels along each side of the network's input (a multiple of 32)"] = 256
     context: Annotated[float, Range(2.5, 6), "The window's side, in sizes of the target"] = 4.0
-    motion_weight: Annotated[float, Range(0, 1), "What agreeing with the target's motion adds to a mask's rating"] = 0.3
+    motion_weight: Annotated[float, Range(0, 1), "What agreeing with the target's motion adds to a mask's rating"] = 0.6
     least_quality: Annotated[float, Range(0, 0.9), "Masks that the network rates lower stay out of memory"] = 0.5
-    memory_interval: Annotated[int, "The frames between those that memory keeps, beside the newest"] = 1
+    memory_interval: Annotated[int, "The frames between those that memory keeps, beside the newest"] = 5
     patience: Annotated[int, "For so many frames, a lost target's last box is answered in place of absent"] = 5
     precision: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
 

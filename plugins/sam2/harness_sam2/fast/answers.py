@@ -1,19 +1,23 @@
-"""Turns masks into the kind of region that the tracker was started with."""
+"""The box that is answered for a mask."""
 
 import numpy as np
 
-from harness import Box, Mask
-from harness.geometry.shapes import Region
+from harness import Box
+
+MARGIN_SHARE = 0.5
+"""Of the first box's margins. The rest of them is put down to the first frame's pose."""
+SIZE_RATE = 0.4
 
 
-class Margins:
-    """How the first box lay around the first mask, in the mask's widths and heights."""
+class Boxer:
+    """People draw a box with margins, and do not follow each swing of a limb."""
 
-    def __init__(self, given: Region, mask: Mask) -> None:
-        box, tight = given.area_preserving_box(), mask.enclosing_box()
-        self._shift = np.subtract(box.centre, tight.centre) / tight[2:]
-        self._scale = np.divide(box[2:], tight[2:])
+    def __init__(self, given: Box, tight: Box) -> None:
+        """`tight` encloses the first mask."""
+        self._shift = MARGIN_SHARE * np.subtract(given.centre, tight.centre) / tight[2:]
+        self._scale = np.divide(given[2:], tight[2:]) ** MARGIN_SHARE
+        self._size = np.array(given[2:], float)
 
-    def around(self, mask: Mask) -> Box:
-        tight = mask.enclosing_box()
-        return Box.around(*(tight.centre + self._shift * tight[2:]).tolist(), *(self._scale * tight[2:]).tolist())
+    def around(self, tight: Box) -> Box:
+        self._size *= (self._scale * tight[2:] / self._size) ** SIZE_RATE
+        return Box.around(*(tight.centre + self._shift * tight[2:]).tolist(), *self._size.tolist())

@@ -7,7 +7,7 @@ import numpy as np
 from harness import Box
 
 VELOCITY_RATE, MOMENTUM = 0.5, 0.7
-SIZE_RATE = 0.3
+SIZE_RATE = 0.2
 
 
 @dataclass
@@ -21,11 +21,17 @@ class Motion:
         x, y = np.add(self.box.centre, np.multiply(self.velocity, MOMENTUM)).tolist()
         return Box.around(x, y, self.box.w, self.box.h)
 
-    def see(self, seen: Box) -> None:
+    def see(self, seen: Box, trust: float) -> None:
         shift = np.subtract(seen.centre, self.box.centre) * (not self.frames_lost)
-        self.velocity = tuple((self.velocity + VELOCITY_RATE * (shift - self.velocity)).tolist())
-        w, h = (old * (new / old) ** SIZE_RATE for old, new in zip(self.box[2:], seen[2:], strict=True))
+        self.velocity = tuple((self.velocity + VELOCITY_RATE * trust * (shift - self.velocity)).tolist())
+        w, h = (old * (new / old) ** (SIZE_RATE * trust) for old, new in zip(self.box[2:], seen[2:], strict=True))
         self.box, self.frames_lost = Box.around(*seen.centre, w, h), 0
+
+    def agreement(self, seen: Box) -> float:
+        """Its overlap with the expected box."""
+        boxes = np.array([seen, self.expected()])
+        shared = ((boxes[:, :2] + boxes[:, 2:]).min(axis=0) - boxes[:, :2].max(axis=0)).clip(0).prod()
+        return float(shared / (boxes[:, 2:].prod(axis=1).sum() - shared))
 
     def miss(self) -> None:
         self.frames_lost += 1

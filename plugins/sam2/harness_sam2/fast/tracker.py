@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +15,10 @@ from harness.torchkit.crops import Window
 from harness.torchkit.stepper import Memory
 from harness.torchkit.tracker import TorchTracker
 from harness_sam2.checkpoint import load_model
-from harness_sam2.fast.answers import Margins
+from harness_sam2.fast.answers import Boxer
 from harness_sam2.fast.motion import Motion
 from harness_sam2.fast.network import Network, Sighting
+from harness_sam2.fast.search import Search
 from harness_sam2.fast.windows import Size, corners_in, cut_mask, paste_mask, window_around, without_specks
 from harness_sam2.settings import FastSettings
 
@@ -25,18 +26,24 @@ OUTLINE_CONTEXT = 2.5
 BOX_WEIGHT = 2.0
 """What filling the first box adds to a mask's rating."""
 LEAST_FILL = 0.25
-SPECK_SHARE = 0.2
-WIDER = 2.0
-WIDE_QUALITY = 0.5
+"""A first mask that covers less of its box is of something else, and the whole box is taken."""
+SURE_QUALITY = 0.6
+"""From here on a mask is believed wherever it lies, and no second look is taken."""
+LEAST_AGREEMENT = 0.2
+"""The overlap with the expected box that a poorer one needs."""
+MOST_GROWTH = 1.5
+"""A mask whose box suddenly has more area than this has probably spilled onto a neighbour."""
 
 
 @dataclass
 class Target:
     bank: Memory
     motion: Motion
-    margins: Margins | None
+    boxer: Boxer | None
     """None if it was started from a mask, and so is answered with masks."""
-    last_answer: Region
+    held: Box | None
+    """What is answered for a while if it is lost."""
+    search: Search = field(default_factory=Search)
     frames_remembered: int = 0
 
 
@@ -44,13 +51,23 @@ class Look(NamedTuple):
     """What one window showed."""
 
     mask: Mask
+    box: Box
     presence: float
     quality: float
+    agreement: float
     bank: Memory
 
     @property
-    def has_target(self) -> bool:
+    def has_something(self) -> bool:
         return self.presence > 0 and self.mask.is_valid
+
+    @property
+    def is_sure(self) -> bool:
+        return self.has_something and self.quality >= SURE_QUALITY
+
+    @property
+    def is_believed(self) -> bool:
+        return self.is_sure or (self.has_something and self.agreement >= LEAST_AGREEMENT)
 
 
 class Sam2Fast(TorchTracker[Target]):
@@ -69,56 +86,78 @@ class Sam2Fast(TorchTracker[Target]):
 
     def start(self, image: np.ndarray, box: Region) -> Target:
         mask = box if isinstance(box, Mask) else self._first_mask(image, box)
-        tight = mask.enclosing_box()
+        given, tight = box.enclosing_box(), mask.enclosing_box()
         window = window_around(tight, self.settings.context, _size(image))
         pixels = torch.from_numpy(cut_mask(mask, window, self.settings.side) >= 0.5).to(self.device, self.dtype)
         _, (bank,) = self._memorise([Window(image, [window])], memories=[(pixels[None],)])
-        return Target(bank, Motion(tight), None if isinstance(box, Mask) else Margins(box, mask), box)
+        if isinstance(box, Mask):
+            return Target(bank, Motion(tight), None, None)
+        return Target(bank, Motion(tight), Boxer(given, tight), given)
 
     def step(self, states: Sequence[Target], images: Sequence[np.ndarray]) -> list[Prediction]:
-        looks = self._look(states, images, [1.0] * len(states))
-        lost = [i for i, look in enumerate(looks) if not look.has_target]
-        widenings = [WIDER ** (1 + states[i].motion.frames_lost % 3) for i in lost]
-        for i, wide in zip(
-            lost, self._look([states[i] for i in lost], [images[i] for i in lost], widenings), strict=True
+        context, sizes = self.settings.context, list(map(_size, images))
+        near = [
+            window_around(target.motion.expected(), context, size) for target, size in zip(states, sizes, strict=True)
+        ]
+        looks = self._look(states, images, near)
+        far = {
+            i: window
+            for i, target in enumerate(states)
+            if not looks[i].is_sure
+            and (window := target.search.next_window(target.motion.expected(), context, sizes[i])) != near[i]
+        }
+        for i, look in zip(
+            far, self._look([states[i] for i in far], [images[i] for i in far], list(far.values())), strict=True
         ):
-            if wide.has_target and wide.quality >= WIDE_QUALITY:
-                looks[i] = wide
+            looks[i] = max(looks[i], look, key=self._rating)
+            if look.has_something:
+                states[i].search.note(look.box)
         return list(map(self._follow, states, looks))
 
     def _first_mask(self, image: np.ndarray, region: Region) -> Mask:
         box, filled = region.enclosing_box(), as_mask(region, _size(image))
         window = window_around(box, OUTLINE_CONTEXT, _size(image))
         (row,), _ = self._outline([Window(image, [window])], [[*corners_in(window, box), BOX_WEIGHT]])
-        found = paste_mask(without_specks(Sighting.of(row).logits, SPECK_SHARE), window).in_frame(_size(image))
+        found = paste_mask(without_specks(Sighting.of(row).logits), window).in_frame(_size(image))
+        found = Mask.of(np.asarray(found) & np.asarray(filled))
         return found if found.area >= LEAST_FILL * filled.area else filled
 
-    def _look(self, targets: Sequence[Target], images: Sequence[np.ndarray], widenings: Sequence[float]) -> list[Look]:
-        settings, windows, numbers = self.settings, [], []
-        for target, image, widening in zip(targets, images, widenings, strict=True):
-            expected = target.motion.expected()
-            window = window_around(expected, settings.context * widening, _size(image))
-            replaces_newest = target.frames_remembered % settings.memory_interval > 0
-            windows.append(Window(image, [window]))
-            numbers.append([*corners_in(window, expected), settings.motion_weight, replaces_newest])
-        rows, banks = self._search(windows, numbers, [target.bank for target in targets])
-        return [
-            Look(paste_mask(without_specks(logits, SPECK_SHARE), Box(*window.boxes[0])), presence, quality, bank)
-            for (presence, quality, logits), window, bank in zip(map(Sighting.of, rows), windows, banks, strict=True)
+    def _look(self, targets: Sequence[Target], images: Sequence[np.ndarray], windows: Sequence[Box]) -> list[Look]:
+        weight, interval = self.settings.motion_weight, self.settings.memory_interval
+        numbers = [
+            [*corners_in(window, target.motion.expected()), weight, target.frames_remembered % interval > 0]
+            for target, window in zip(targets, windows, strict=True)
         ]
+        crops = [Window(image, [window]) for image, window in zip(images, windows, strict=True)]
+        rows, banks = self._search(crops, numbers, [target.bank for target in targets])
+        looks = []
+        for target, window, row, bank in zip(targets, windows, rows, banks, strict=True):
+            presence, quality, logits = Sighting.of(row)
+            mask = paste_mask(without_specks(logits), window)
+            box = mask.enclosing_box()
+            looks.append(Look(mask, box, presence, quality, target.motion.agreement(box), bank))
+        return looks
+
+    def _rating(self, look: Look) -> tuple[bool, float]:
+        return look.is_believed, look.quality + self.settings.motion_weight * look.agreement
 
     def _follow(self, target: Target, look: Look) -> Prediction:
-        values = {"confidence": look.quality / (1 + math.exp(min(-look.presence, 50)))}
-        if not look.has_target:
+        if not look.is_believed:
             target.motion.miss()
-            is_held = target.margins and target.motion.frames_lost <= self.settings.patience
-            return Prediction(target.last_answer if is_held else None, values)
-        target.motion.see(look.mask.enclosing_box())
-        if look.quality >= self.settings.least_quality:
+            return Prediction(
+                target.held if target.motion.frames_lost <= self.settings.patience else None, {"confidence": 0.0}
+            )
+        has_spilled = look.box.w * look.box.h > MOST_GROWTH * target.motion.box.w * target.motion.box.h
+        if look.quality >= self.settings.least_quality and not has_spilled:
             target.bank = look.bank
             target.frames_remembered += 1
-        target.last_answer = target.margins.around(look.mask) if target.margins else look.mask
-        return Prediction(target.last_answer, values, look.mask if target.margins else None)
+        target.motion.see(look.box, look.quality)
+        target.search = Search()
+        values = {"confidence": look.quality / (1 + math.exp(-look.presence))}
+        if not target.boxer:
+            return Prediction(look.mask, values)
+        target.held = target.boxer.around(look.box)
+        return Prediction(target.held, values, look.mask)
 
 
 def _size(image: np.ndarray) -> Size:

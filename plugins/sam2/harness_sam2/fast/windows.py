@@ -10,7 +10,8 @@ from harness import Box, Mask
 Size = tuple[int, int]
 """A frame's width and height."""
 
-SMALLEST_WINDOW = 64
+SMALLEST_WINDOW = 128
+SPECK_SHARE = 0.2
 SQUARENESS = 0.5
 """At 1 a window is square, and at 0 it has the target's shape."""
 
@@ -51,11 +52,11 @@ def paste_mask(logits: np.ndarray, window: Box) -> Mask:
     return Mask.of(patch > 0, int(window.x + first[0]), int(window.y + first[1]))
 
 
-def without_specks(logits: np.ndarray, least_share: float) -> np.ndarray:
-    """Without the pieces that are smaller than that share of the largest, since each would stretch the box."""
+def without_specks(logits: np.ndarray) -> np.ndarray:
+    """Without the pieces that are far smaller than the largest, since each would stretch the box."""
     count, labels, statistics, _ = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
     if count <= 2:
         return logits
     areas = statistics[:, cv2.CC_STAT_AREA]
-    is_speck = areas < least_share * areas[1:].max()
+    is_speck = areas < SPECK_SHARE * areas[1:].max()
     return np.where(is_speck[labels], -np.abs(logits), logits)

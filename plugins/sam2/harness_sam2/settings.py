@@ -29,7 +29,7 @@ class FastSettings(ModelChoice):
     motion_weight: Annotated[float, Range(0, 1), "What agreeing with the target's motion adds to a mask's rating"] = 0.6
     least_quality: Annotated[float, Range(0, 0.9), "Masks that the network rates lower stay out of memory"] = 0.5
     memory_interval: Annotated[int, "The frames between those that memory keeps, beside the newest"] = 5
-    patience: Annotated[int, "For so many frames, a lost target's last box is answered in place of absent"] = 5
+    patience: Annotated[int, "For so many frames, a hidden target's last box is answered in place of absent"] = 20
     precision: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
 
     def __post_init__(self) -> None:

@@ -33,5 +33,10 @@ class Motion:
         shared = ((boxes[:, :2] + boxes[:, 2:]).min(axis=0) - boxes[:, :2].max(axis=0)).clip(0).prod()
         return float(shared / (boxes[:, 2:].prod(axis=1).sum() - shared))
 
+    def has_left(self, frame: tuple[int, int]) -> bool:
+        """Whether its last velocity has carried it out of the frame since it was lost."""
+        centre = self.box.centre + np.multiply(self.velocity, self.frames_lost)
+        return bool(((centre < 0) | (centre > frame)).any())
+
     def miss(self) -> None:
         self.frames_lost += 1

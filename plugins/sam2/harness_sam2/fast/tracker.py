@@ -19,7 +19,7 @@ from harness_sam2.fast.answers import Boxer
 from harness_sam2.fast.motion import Motion
 from harness_sam2.fast.network import Network, Sighting
 from harness_sam2.fast.search import Search
-from harness_sam2.fast.windows import Size, corners_in, cut_mask, paste_mask, window_around, without_specks
+from harness_sam2.fast.windows import Size, context_for, corners_in, cut_mask, paste_mask, window_around, without_specks
 from harness_sam2.settings import FastSettings
 
 OUTLINE_CONTEXT = 2.5
@@ -28,9 +28,11 @@ BOX_WEIGHT = 2.0
 LEAST_FILL = 0.25
 """A first mask that covers less of its box is of something else, and the whole box is taken."""
 SURE_QUALITY = 0.6
-"""From here on a mask is believed wherever it lies, and no second look is taken."""
+"""From here on a mask is believed wherever it lies."""
 LEAST_AGREEMENT = 0.2
 """The overlap with the expected box that a poorer one needs."""
+DOUBTFUL_QUALITY = 0.4
+"""Below this a second look is taken."""
 MOST_GROWTH = 1.5
 """A mask whose box suddenly has more area than this has probably spilled onto a neighbour."""
 
@@ -62,12 +64,12 @@ class Look(NamedTuple):
         return self.presence > 0 and self.mask.is_valid
 
     @property
-    def is_sure(self) -> bool:
-        return self.has_something and self.quality >= SURE_QUALITY
+    def is_believed(self) -> bool:
+        return self.has_something and (self.quality >= SURE_QUALITY or self.agreement >= LEAST_AGREEMENT)
 
     @property
-    def is_believed(self) -> bool:
-        return self.is_sure or (self.has_something and self.agreement >= LEAST_AGREEMENT)
+    def is_doubtful(self) -> bool:
+        return not self.is_believed or self.quality < DOUBTFUL_QUALITY
 
 
 class Sam2Fast(TorchTracker[Target]):
@@ -87,7 +89,7 @@ class Sam2Fast(TorchTracker[Target]):
     def start(self, image: np.ndarray, box: Region) -> Target:
         mask = box if isinstance(box, Mask) else self._first_mask(image, box)
         given, tight = box.enclosing_box(), mask.enclosing_box()
-        window = window_around(tight, self.settings.context, _size(image))
+        window = window_around(*self._surroundings(tight, image))
         pixels = torch.from_numpy(cut_mask(mask, window, self.settings.side) >= 0.5).to(self.device, self.dtype)
         _, (bank,) = self._memorise([Window(image, [window])], memories=[(pixels[None],)])
         if isinstance(box, Mask):
@@ -95,24 +97,23 @@ class Sam2Fast(TorchTracker[Target]):
         return Target(bank, Motion(tight), Boxer(given, tight), given)
 
     def step(self, states: Sequence[Target], images: Sequence[np.ndarray]) -> list[Prediction]:
-        context, sizes = self.settings.context, list(map(_size, images))
-        near = [
-            window_around(target.motion.expected(), context, size) for target, size in zip(states, sizes, strict=True)
+        places = [
+            self._surroundings(target.motion.expected(), image) for target, image in zip(states, images, strict=True)
         ]
+        near = [window_around(*place) for place in places]
         looks = self._look(states, images, near)
-        far = {
-            i: window
-            for i, target in enumerate(states)
-            if not looks[i].is_sure
-            and (window := target.search.next_window(target.motion.expected(), context, sizes[i])) != near[i]
-        }
+        doubtful = (i for i, look in enumerate(looks) if look.is_doubtful)
+        far = {i: window for i in doubtful if (window := states[i].search.next_window(*places[i])) != near[i]}
         for i, look in zip(
             far, self._look([states[i] for i in far], [images[i] for i in far], list(far.values())), strict=True
         ):
             looks[i] = max(looks[i], look, key=self._rating)
             if look.has_something:
                 states[i].search.note(look.box)
-        return list(map(self._follow, states, looks))
+        return list(map(self._follow, states, looks, map(_size, images)))
+
+    def _surroundings(self, box: Box, image: np.ndarray) -> tuple[Box, float, Size]:
+        return box, context_for(box, self.settings.context, _size(image)), _size(image)
 
     def _first_mask(self, image: np.ndarray, region: Region) -> Mask:
         box, filled = region.enclosing_box(), as_mask(region, _size(image))
@@ -141,12 +142,11 @@ class Sam2Fast(TorchTracker[Target]):
     def _rating(self, look: Look) -> tuple[bool, float]:
         return look.is_believed, look.quality + self.settings.motion_weight * look.agreement
 
-    def _follow(self, target: Target, look: Look) -> Prediction:
+    def _follow(self, target: Target, look: Look, frame: Size) -> Prediction:
         if not look.is_believed:
             target.motion.miss()
-            return Prediction(
-                target.held if target.motion.frames_lost <= self.settings.patience else None, {"confidence": 0.0}
-            )
+            is_hidden = target.motion.frames_lost <= self.settings.patience and not target.motion.has_left(frame)
+            return Prediction(target.held if is_hidden else None, {"confidence": 0.0})
         has_spilled = look.box.w * look.box.h > MOST_GROWTH * target.motion.box.w * target.motion.box.h
         if look.quality >= self.settings.least_quality and not has_spilled:
             target.bank = look.bank

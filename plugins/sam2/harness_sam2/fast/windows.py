@@ -11,6 +11,7 @@ Size = tuple[int, int]
 """A frame's width and height."""
 
 SMALLEST_WINDOW = 128
+LEAST_CONTEXT, FRAME_SHARE = 1.8, 0.25
 SPECK_SHARE = 0.2
 SQUARENESS = 0.5
 """At 1 a window is square, and at 0 it has the target's shape."""
@@ -25,6 +26,11 @@ def window_around(box: Box, context: float, frame: Size) -> Box:
     )
     x, y, _, _ = Box.around(*box.centre, w, h)
     return Box(min(max(round(x), 0), frame[0] - w), min(max(round(y), 0), frame[1] - h), w, h)
+
+
+def context_for(box: Box, most: float, frame: Size) -> float:
+    """A large target gets less around it, since it moves fewer of its own sizes and its outline needs the pixels."""
+    return min(most, LEAST_CONTEXT + FRAME_SHARE * math.sqrt(frame[0] * frame[1] / (box.w * box.h)))
 
 
 def corners_in(window: Box, box: Box) -> list[float]:

@@ -26,9 +26,11 @@ def load_model(choice: ModelChoice) -> tuple[Sam2VideoModel, str]:
             config["rope_parameters"] = {"rope_type": "axial", "rope_theta": theta}
         model = Sam2VideoModel._from_config(Sam2VideoConfig.from_dict(config), dtype=torch.float32)
         # Not `from_pretrained`, which leaves random numbers in whatever the file lacks.
-        missing = model.load_state_dict(tensors, strict=False, assign=True).missing_keys
+        missing, unused = model.load_state_dict(tensors, strict=False, assign=True)
         if missing:
             raise ValueError(f"{_WEIGHTS} lacks {len(missing)} of its tensors, such as {missing[0]}")
+        if unused:
+            raise ValueError(f"{_CONFIG} has no place for {len(unused)} of the tensors, such as {unused[0]}")
     except Exception as error:  # a configuration's checks raise many kinds
         raise UsageError(f"{config_file.parent} holds no SAM 2 video model ({one_line(error)[:200]}).") from error
     digest = weights.digest(tensors, {_CONFIG: torch.frombuffer(bytearray(text), dtype=torch.uint8)})

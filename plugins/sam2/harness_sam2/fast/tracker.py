@@ -10,7 +10,6 @@ import torch
 
 from harness import Box, Mask, Prediction
 from harness.geometry.shapes import Region
-from harness.geometry.vot.since_2020 import as_mask
 from harness.torchkit.crops import Window
 from harness.torchkit.stepper import Memory
 from harness.torchkit.tracker import TorchTracker
@@ -19,7 +18,16 @@ from harness_sam2.fast.answers import Boxer
 from harness_sam2.fast.motion import Motion
 from harness_sam2.fast.network import Network, Sighting
 from harness_sam2.fast.search import Search
-from harness_sam2.fast.windows import Size, context_for, corners_in, cut_mask, paste_mask, window_around, without_specks
+from harness_sam2.fast.windows import (
+    Size,
+    context_for,
+    corners_in,
+    cut_mask,
+    paste_mask,
+    pixels_of,
+    window_around,
+    without_specks,
+)
 from harness_sam2.settings import FastSettings
 
 OUTLINE_CONTEXT = 2.5
@@ -87,7 +95,8 @@ class Sam2Fast(TorchTracker[Target]):
         )
 
     def start(self, image: np.ndarray, box: Region) -> Target:
-        mask = box if isinstance(box, Mask) else self._first_mask(image, box)
+        filled = pixels_of(box, _size(image))
+        mask = filled if isinstance(box, Mask) else self._first_mask(image, box.enclosing_box(), filled)
         given, tight = box.enclosing_box(), mask.enclosing_box()
         window = window_around(*self._surroundings(tight, image))
         pixels = torch.from_numpy(cut_mask(mask, window, self.settings.side) >= 0.5).to(self.device, self.dtype)
@@ -115,8 +124,7 @@ class Sam2Fast(TorchTracker[Target]):
     def _surroundings(self, box: Box, image: np.ndarray) -> tuple[Box, float, Size]:
         return box, context_for(box, self.settings.context, _size(image)), _size(image)
 
-    def _first_mask(self, image: np.ndarray, region: Region) -> Mask:
-        box, filled = region.enclosing_box(), as_mask(region, _size(image))
+    def _first_mask(self, image: np.ndarray, box: Box, filled: Mask) -> Mask:
         window = window_around(box, OUTLINE_CONTEXT, _size(image))
         (row,), _ = self._outline([Window(image, [window])], [[*corners_in(window, box), BOX_WEIGHT]])
         found = paste_mask(without_specks(Sighting.of(row).logits), window).in_frame(_size(image))

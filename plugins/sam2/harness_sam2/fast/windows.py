@@ -5,7 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from harness import Box, Mask
+from harness import Box, Mask, UsageError
+from harness.geometry.shapes import Region
+from harness.geometry.vot.since_2020 import as_mask
 
 Size = tuple[int, int]
 """A frame's width and height."""
@@ -36,6 +38,17 @@ def context_for(box: Box, most: float, frame: Size) -> float:
 def corners_in(window: Box, box: Box) -> list[float]:
     """Left, top, right and bottom, from 0 to 1 across the window."""
     return (np.subtract(box.points[::2], window[:2]) / window[2:]).clip(0, 1).ravel().tolist()
+
+
+def pixels_of(region: Region, frame: Size) -> Mask:
+    """Those in the frame. A sliver gets the pixels that it touches."""
+    if region.is_valid:
+        low, high = region.enclosing_box().points[::2]
+        touched = Box(*np.floor(low), *(np.ceil(high) - np.floor(low)))
+        for mask in (as_mask(shape, frame) for shape in (region, touched)):
+            if mask.is_valid:
+                return mask
+    raise UsageError(f"The first region, {region}, covers none of the frame.")
 
 
 def cut_mask(mask: Mask, window: Box, side: int) -> np.ndarray:

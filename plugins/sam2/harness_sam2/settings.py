@@ -25,7 +25,7 @@ class Settings(ModelChoice):
 @dataclass(frozen=True)
 class FastSettings(ModelChoice):
     side: Annotated[int, "The pixels along each side of the network's input (a multiple of 32)"] = 256
-    context: Annotated[float, Range(2.5, 6), "The window's side, in sizes of the target"] = 4.0
+    context: Annotated[float, Range(2.5, 6), "The window's side, in sizes of a small target"] = 4.0
     motion_weight: Annotated[float, Range(0, 1), "What agreeing with the target's motion adds to a mask's rating"] = 0.6
     least_quality: Annotated[float, Range(0, 0.9), "Masks that the network rates lower stay out of memory"] = 0.5
     memory_interval: Annotated[int, "The frames between those that memory keeps, beside the newest"] = 5

@@ -9,7 +9,7 @@ MARGIN_SHARE = 0.5
 SIZE_RATE = 0.4
 
 
-class Boxer:
+class BoxFitter:
     """People draw a box with margins, and do not follow each swing of a limb."""
 
     def __init__(self, given: Box, tight: Box) -> None:

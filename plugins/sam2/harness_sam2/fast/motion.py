@@ -6,8 +6,10 @@ import numpy as np
 
 from harness import Box
 
-VELOCITY_RATE, MOMENTUM = 0.5, 0.7
-SIZE_RATE = 0.2
+VELOCITY_RATE, SIZE_RATE = 0.5, 0.2
+"""How far each moves towards what a fully trusted mask shows."""
+MOMENTUM = 0.7
+"""The share of its velocity that the target is expected to keep."""
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Motion:
         return Box.around(x, y, self.box.w, self.box.h)
 
     def see(self, seen: Box, trust: float) -> None:
+        # After a loss the shift is of many frames, and says nothing of the velocity.
         shift = np.subtract(seen.centre, self.box.centre) * (not self.frames_lost)
         self.velocity = tuple((self.velocity + VELOCITY_RATE * trust * (shift - self.velocity)).tolist())
         w, h = (old * (new / old) ** (SIZE_RATE * trust) for old, new in zip(self.box[2:], seen[2:], strict=True))

@@ -14,7 +14,7 @@ from harness.torchkit.crops import Window
 from harness.torchkit.stepper import Memory
 from harness.torchkit.tracker import TorchTracker
 from harness_sam2.checkpoint import load_model
-from harness_sam2.fast.answers import Boxer
+from harness_sam2.fast.answers import BoxFitter
 from harness_sam2.fast.motion import Motion
 from harness_sam2.fast.network import Network, Sighting
 from harness_sam2.fast.search import Search
@@ -49,7 +49,7 @@ MOST_GROWTH = 1.5
 class Target:
     bank: Memory
     motion: Motion
-    boxer: Boxer | None
+    fitter: BoxFitter | None
     """None if it was started from a mask, and so is answered with masks."""
     held: Box | None
     """What is answered for a while if it is lost."""
@@ -103,7 +103,7 @@ class Sam2Fast(TorchTracker[Target]):
         _, (bank,) = self._memorise([Window(image, [window])], memories=[(pixels[None],)])
         if isinstance(box, Mask):
             return Target(bank, Motion(tight), None, None)
-        return Target(bank, Motion(tight), Boxer(given, tight), given)
+        return Target(bank, Motion(tight), BoxFitter(given, tight), given)
 
     def step(self, states: Sequence[Target], images: Sequence[np.ndarray]) -> list[Prediction]:
         places = [
@@ -162,9 +162,9 @@ class Sam2Fast(TorchTracker[Target]):
         target.motion.see(look.box, look.quality)
         target.search = Search()
         values = {"confidence": look.quality / (1 + math.exp(-look.presence))}
-        if not target.boxer:
+        if not target.fitter:
             return Prediction(look.mask, values)
-        target.held = target.boxer.around(look.box)
+        target.held = target.fitter.around(look.box)
         return Prediction(target.held, values, look.mask)
 
 

@@ -13,10 +13,11 @@ Size = tuple[int, int]
 """A frame's width and height."""
 
 SMALLEST_WINDOW = 128
-LEAST_CONTEXT, FRAME_SHARE = 1.8, 0.25
-SPECK_SHARE = 0.2
 SQUARENESS = 0.5
 """At 1 a window is square, and at 0 it has the target's shape."""
+LEAST_CONTEXT, FRAME_SHARE = 1.8, 0.25
+"""A window needs no more than so many sizes of the target, and this share of the frame's."""
+SPECK_SHARE = 0.2
 
 
 def window_around(box: Box, context: float, frame: Size) -> Box:

@@ -113,9 +113,8 @@ class Sam2Fast(TorchTracker[Target]):
         looks = self._look(states, images, near)
         doubtful = (i for i, look in enumerate(looks) if look.is_doubtful)
         far = {i: window for i in doubtful if (window := states[i].search.next_window(*places[i])) != near[i]}
-        for i, look in zip(
-            far, self._look([states[i] for i in far], [images[i] for i in far], list(far.values())), strict=True
-        ):
+        second_looks = self._look([states[i] for i in far], [images[i] for i in far], list(far.values()))
+        for i, look in zip(far, second_looks, strict=True):
             looks[i] = max(looks[i], look, key=self._rating)
             if look.has_something:
                 states[i].search.note(look.box)

@@ -1,10 +1,9 @@
-"""One step for a fixed number of targets: upload, crop, compute and read back. On CUDA, as recorded graphs."""
+"""One step for a fixed number of targets: upload, crop, compute and read back. On CUDA, as one recorded graph."""
 
 import functools
 import operator
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +13,11 @@ from harness.torchkit.crops import Cropper, Window
 
 Memory = tuple[torch.Tensor, ...]
 """What a tracker keeps on the device for one target."""
-Learning = Callable[[], Memory]
-Compute = Callable[..., tuple[torch.Tensor, Memory | Learning]]
+Compute = Callable[..., tuple[torch.Tensor, Memory]]
 """`compute(crops, numbers, *memory) -> (results, new_memory)`, with one row a target in each.
 
 It must not read tensors into Python, make tensors from Python lists, or write into its arguments,
 and its shapes may depend on the number of targets alone. An empty `new_memory` keeps the old.
-It may be given as a function, whose work a GPU then does while the host goes on with the results.
 """
 Numbers = Sequence[Sequence[float]]
 Stepped = tuple[list[list[float]], Sequence[Memory]]
@@ -50,8 +47,8 @@ class Batch:
 
     def run(self, windows: Sequence[Window], numbers: Numbers, memories: Sequence[Memory]) -> Stepped:
         self._load(windows, numbers, memories)
-        results, memory = self._search()
-        return results.tolist(), _each_target(_learnt(memory), len(windows)) or memories
+        results, memory = self._step()
+        return results.tolist(), _each_target(memory, len(windows)) or memories
 
     def _load(self, windows: Sequence[Window], numbers: Numbers, memories: Sequence[Memory]) -> None:
         self._buffer(memories)
@@ -66,7 +63,7 @@ class Batch:
                 torch.stack(tensors, out=buffer[: len(memories)])
             self._buffered = memories
 
-    def _search(self) -> tuple[torch.Tensor, Memory | Learning]:
+    def _step(self) -> tuple[torch.Tensor, Memory]:
         tiles, floats = (buffer.to(self._cropper.device, non_blocking=True) for buffer in (self._tiles, self._floats))
         split = self._placements[0].size
         crops = self._cropper.cut(tiles, floats[:, :split].unflatten(1, (-1, 2, 4)), self._dtype)
@@ -79,53 +76,38 @@ class GraphedBatch(Batch):
     def __init__(self, compute: Compute, cropper: Cropper, dtype: torch.dtype, layout: Layout, pool: Any) -> None:
         """Graphs that never run at the same time may share a `pool` of memory."""
         super().__init__(compute, cropper, dtype, layout)
-        self._pool, self._found = pool, torch.cuda.Event()
-        self._graphs: list[torch.cuda.CUDAGraph] = []
+        self._pool, self._done = pool, torch.cuda.Event()
+        self._graph: torch.cuda.CUDAGraph | None = None
 
     def run(self, windows: Sequence[Window], numbers: Numbers, memories: Sequence[Memory]) -> Stepped:
         self._load(windows, numbers, memories)
-        searching, *learning = self._graphs = self._graphs or self._captured()
-        searching.replay()
-        self._found.record()
+        self._graph = self._graph or self._captured()
+        self._graph.replay()
+        self._done.record()
         try:
-            for graph in learning:
-                graph.replay()
             updated = _each_target(self._new_memory, len(windows))
             if updated and self._feeds_itself:  # the host is idle now, and would keep the GPU waiting later
                 self._buffer(updated)
         finally:
-            self._found.synchronize()
+            self._done.synchronize()
         return self._results[: len(windows)].tolist(), updated or memories
 
-    def _captured(self) -> list[torch.cuda.CUDAGraph]:
-        stream, graphs = _capturing_stream(self._cropper.device), []
-
-        def capturing() -> torch.cuda.graph:
-            graphs.append(torch.cuda.CUDAGraph())
-            return torch.cuda.graph(graphs[-1], self._pool, stream, capture_error_mode="thread_local")
-
+    def _captured(self) -> torch.cuda.CUDAGraph:
+        stream, graph = _capturing_stream(self._cropper.device), torch.cuda.CUDAGraph()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):  # libraries make plans and workspaces for each stream, which a capture forbids
-            results, memory = self._search()
-            shapes = [tensor.shape for tensor in _learnt(memory)]
-        self._feeds_itself = shapes == [buffer.shape for buffer in self._buffers]
-        self._results = torch.empty(results.shape, dtype=results.dtype, pin_memory=True)
-        del results, memory
-        with capturing():
-            results, memory = self._search()
+            results = self._step()[0]
+        self._results = torch.empty(results.shape, dtype=results.dtype, pin_memory=results.is_cuda)
+        with torch.cuda.graph(graph, self._pool, stream, capture_error_mode="thread_local"):
+            results, self._new_memory = self._step()
             self._results.copy_(results, non_blocking=True)
-        with capturing() if callable(memory) else nullcontext():
-            self._new_memory = _learnt(memory)
-        return graphs
+        self._feeds_itself = [new.shape for new in self._new_memory] == [old.shape for old in self._buffers]
+        return graph
 
 
 @functools.cache
 def _capturing_stream(device: torch.device) -> torch.cuda.Stream:
     return torch.cuda.Stream(device)
-
-
-def _learnt(memory: Memory | Learning) -> Memory:
-    return memory() if callable(memory) else memory
 
 
 def _each_target(memory: Memory, count: int) -> list[Memory]:

@@ -16,11 +16,16 @@ _BATCH_SIZES = (1, 4, 8, 16, 32)
 """Each size costs a graph capture, so graphed batches are padded up to one of these."""
 
 
+def is_graphed(device: torch.device, dtype: torch.dtype) -> bool:
+    """float32 stays plain PyTorch, for comparison and as a way out."""
+    return device.type == "cuda" and dtype != torch.float32
+
+
 class Stepper:
     def __init__(self, compute: Compute, cropper: Cropper, device: torch.device, dtype: torch.dtype) -> None:
         self.compute, self.cropper, self.device, self.dtype = compute, cropper, device, dtype
         self.largest_batch = _BATCH_SIZES[-1]
-        self._is_graphed = device.type == "cuda" and dtype != torch.float32
+        self._is_graphed = is_graphed(device, dtype)
         self._batches: dict[int, Batch] = {}
         self._graph_pool: object = None
 

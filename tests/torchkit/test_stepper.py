@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from support.graphs import imitate_graphs
 
 from harness.torchkit.crops import Cropper, Window
 from harness.torchkit.stepper import Stepper
@@ -9,9 +10,11 @@ SIDE = 32
 WINDOW = Window(np.zeros((48, 64, 3), np.uint8), [(0, 0, 9, 9)])
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def device(request):
-    return torch.device(request.param)
+@pytest.fixture(params=["cpu", "imitated graphs", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request, monkeypatch):
+    if request.param == "imitated graphs":
+        imitate_graphs(monkeypatch)
+    return torch.device("cuda" if request.param == "cuda" else "cpu")
 
 
 def stepper_of(compute, device):
@@ -64,13 +67,9 @@ def test_a_targets_memory_does_not_keep_the_batchs_alive(device):
     assert total.untyped_storage().nbytes() == total.nbytes
 
 
-@pytest.mark.parametrize("learns_later", [False, True])
-def test_each_target_gets_its_own_memory_in_any_company(device, learns_later):
+def test_each_target_gets_its_own_memory_in_any_company(device):
     def swap_and_add(crops, numbers, first, second):
-        def learn():
-            return second, first + numbers
-
-        return first * 2, learn if learns_later else learn()
+        return first * 2, (second, first + numbers)
 
     stepper, rng = stepper_of(swap_and_add, device), np.random.default_rng(0)
     memories = [(counter, counter + 100) for (counter,) in counters(40, device)]

@@ -7,7 +7,7 @@ from harness.descriptions import AnnotationFormat, Lazy, Paper
 from harness.errors import HarnessError, UsageError
 from harness.geometry.shapes import Box, Polygon
 from harness.hookspecs import hookimpl
-from harness.trackers.description import TrackerInfo
+from harness.trackers.description import Adapter, TrackerInfo
 from harness.trackers.interface import BatchTracker, Prediction, Tracker
 from harness.trackers.parameters import Range, parameters_of
 from harness.version import VERSION as __version__
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from harness.datasets.dataset import open_dataset
     from harness.datasets.layout import Layout
     from harness.datasets.sequence import Sequence
+    from harness.evaluation.api import evaluate
     from harness.execution.api import run
     from harness.fetching import fetch
     from harness.formats.annotations.tracks import Annotations, tracks_of
@@ -47,6 +48,7 @@ _HEAVY = {
     "formats.region_files": ["read_regions"],
     "datasets.sequence": ["Sequence"],
     "media.video_frames": ["open_frames"],
+    "evaluation.api": ["evaluate"],
     "execution.api": ["run"],
     "fetching": ["fetch"],
     "geometry.mask": ["Mask"],
@@ -63,12 +65,12 @@ _HEAVY = {
 }
 
 __all__ = [
-    "AnnotationFormat", "Annotations",
+    "Adapter", "AnnotationFormat", "Annotations",
     "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Mask", "Metric",
     "Paper", "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
-    "TrackerInfo", "Update", "UsageError", "__version__", "check", "export_results", "fetch", "hookimpl",
-    "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions", "render",
-    "report", "run", "track", "tracks_of", "tune",
+    "TrackerInfo", "Update", "UsageError", "__version__", "check", "evaluate", "export_results", "fetch",
+    "hookimpl", "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions", 
+    "render", "report", "run", "track", "tracks_of", "tune",
 ]  # fmt: skip
 
 

@@ -30,3 +30,9 @@ def checked_device(text: str) -> str:
     if not re.fullmatch(r"auto|cpu|cuda|cuda:\d+(,cuda:\d+)*", device):
         raise UsageError(f"--device takes auto, cpu, cuda or a list such as cuda:0,cuda:1, not {text!r}.")
     return device
+
+
+def check_least(**limits: tuple[float | None, float]) -> None:
+    for name, (value, least) in limits.items():
+        if value is not None and not value >= least:
+            raise UsageError(f"--{name.replace('_', '-')} must be at least {least}, not {value}.")

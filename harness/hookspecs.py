@@ -19,6 +19,11 @@ def harness_trackers() -> Iterable[Any] | None:
 
 
 @hookspec
+def harness_adapters() -> Iterable[Any] | None:
+    """Return an `Adapter` for each toolkit whose trackers run as they are."""
+
+
+@hookspec
 def harness_datasets() -> Iterable[Any] | None:
     """Return `Benchmark` descriptions."""
 

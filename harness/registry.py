@@ -13,8 +13,10 @@ from harness import hookspecs
 from harness.descriptions import Lazy, resolve
 from harness.errors import HarnessError, UsageError, unknown
 
-Kind = Literal["tracker", "dataset", "annotation_format", "protocol", "metric", "paper", "executor", "command"]
-_BUILT_IN = ("datasets", "protocols", "metrics", "execution", "cli")
+Kind = Literal[
+    "tracker", "adapter", "dataset", "annotation_format", "protocol", "metric", "paper", "executor", "command"
+]
+_BUILT_IN = ("datasets", "trackers.adapters", "protocols", "metrics", "execution", "cli")
 
 broken_plugins: dict[str, str] = {}
 """Why each plugin that could not be loaded failed. It breaks nothing else."""

@@ -13,11 +13,12 @@ from harness.cli import options
 from harness.descriptions import Lazy
 from harness.errors import HarnessError
 from harness.trackers.description import TrackerInfo
-from harness.trackers.parameters import REQUIRED, Parameter, format_value
+from harness.trackers.parameters import ANY_OTHER, REQUIRED, Parameter, format_value
 from harness.workspace.store import Workspace
 
 _KINDS: dict[str, registry.Kind] = {
     "trackers": "tracker",
+    "adapters": "adapter",
     "datasets": "dataset",
     "protocols": "protocol",
     "metrics": "metric",
@@ -32,7 +33,7 @@ Row = tuple[str, str]
 @options.workspace
 def command(what: str | None, check: bool, names: bool, workspace: Path | None) -> None:
     """Show trackers, datasets, protocols and stored results. Metrics are shown when asked for."""
-    sections = [what] if what else ["trackers", "datasets", "protocols", "results"]
+    sections = [what] if what else ["trackers", "adapters", "datasets", "protocols", "results"]
     for section in sections:
         rows = list(_results(Workspace(workspace)) if section == "results" else _registered(_KINDS[section]))
         if names:
@@ -63,7 +64,8 @@ def _registered(kind: registry.Kind) -> Iterator[Row]:
         aliases = getattr(item, "aliases", ())
         yield item.name, item.summary + (f" (also {', '.join(aliases)})" if aliases else "")
         for parameter in getattr(item, "parameters", ()):
-            yield "", f"  {_setting(parameter):24} {_explanation(parameter)}"
+            if parameter != ANY_OTHER:
+                yield "", f"  {_setting(parameter):24} {_explanation(parameter)}"
 
 
 def _setting(parameter: Parameter) -> str:

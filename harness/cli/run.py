@@ -11,10 +11,17 @@ from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT
 
 
 @click.command("run")
-@click.option("--tracker", multiple=True, required=True, metavar="SPEC", help="name or file.py:Class, then :key=value.")
+@click.option(
+    "--tracker",
+    multiple=True,
+    required=True,
+    metavar="SPEC",
+    help="A name, file.py:Class or module:Class, then :key=value.",
+)
 @click.option("--name", metavar="LABEL", help="What reports call the tracker. Default: its SPEC.")
-@options.dataset
-@options.data
+@click.option("--grid", multiple=True, metavar="KEY=VALUES", help="Run each of A,B or of a pattern's files.")
+@click.option("--dataset", multiple=True, required=True, metavar="NAME", help="See `harness list`.")
+@options.datasets_data
 @options.protocol
 @options.sequences
 @click.option("--max-frames", type=click.IntRange(min=2), help="Shorten each sequence, for a smoke test.")
@@ -31,7 +38,8 @@ from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT
 @click.option("--force", is_flag=True, help="Run again, whatever is stored. The earlier results stay, superseded.")
 @options.workspace
 def command(**arguments: Any) -> None:
-    """Run trackers on a dataset, continuing where the same run left off."""
+    """Run trackers on datasets, continuing where the same run left off."""
     if arguments["workers"] != 0:  # else NumPy starts a thread for each core here, and they spin while a worker loads
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments["data"] = options.data_of(arguments["dataset"], arguments["data"])
     harness.run(**arguments)

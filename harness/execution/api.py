@@ -5,29 +5,35 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness import registry
-from harness.arguments import check_label, checked_device, sequence_names
+from harness.arguments import check_label, check_least, checked_device
 from harness.errors import HarnessError, UsageError
 from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT, Executor, Setup
+from harness.execution.grid import Grid, Variant, variants
+from harness.execution.loader import Loader
 from harness.trackers.spec import TrackerLike, TrackerSpec
 from harness.wording import listed
 from harness.workspace.result_set import ResultSet
 from harness.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from harness.workspace.several_datasets import Data
 
 log = logging.getLogger(__name__)
 
 
 def run(
     tracker: TrackerLike | Iterable[TrackerLike],
-    dataset: str,
+    dataset: str | Iterable[str],
     *,
     name: str | None = None,
-    data: str | Path | None = None,
+    grid: Grid | None = None,
+    data: Data = None,
     protocol: str | None = None,
     sequences: str | Iterable[str] | None = None,
     max_frames: int | None = None,
@@ -44,55 +50,62 @@ def run(
     force: bool = False,
     workspace: str | Path | None = None,
 ) -> list[ResultSet]:
-    """Do what `harness run` does, and return each tracker's result set.
+    """Do what `harness run` does, and return the result sets: each tracker's, on each dataset in turn.
 
     A tracker is a SPEC, a class or an instance. If anything failed, `HarnessError` is raised once the rest is done.
     """
-    _check_least(max_frames=(max_frames, 2), repetitions=(repetitions, 1), workers=(workers, 0))
-    _check_least(threads=(threads, 1), batch=(batch, 1), timeout=(timeout, 0.001), load_timeout=(load_timeout, 0.001))
-    specs = _specs(tracker, name)
+    check_least(max_frames=(max_frames, 2), repetitions=(repetitions, 1), workers=(workers, 0))
+    check_least(threads=(threads, 1), batch=(batch, 1), timeout=(timeout, 0.001), load_timeout=(load_timeout, 0.001))
+    entrants = _variants(tracker, name, grid)
     own_shard = _parse_shard(shard or "1/1")
-    store, benchmark = Workspace(workspace), registry.find("dataset", dataset)
+    store = Workspace(workspace)
     store.result_sets()  # refuses results of a newer format before anything is written
-    wanted = sequence_names(sequences)
     setups = [
-        Setup(spec, checked_device(device), workers, threads, batch, seed, timeout or FRAME_TIMEOUT,
+        Setup(variant.spec, checked_device(device), workers, threads, batch, seed, timeout or FRAME_TIMEOUT,
               load_timeout or LOAD_TIMEOUT, cluster)
-        for spec in specs
+        for variant in entrants
     ]  # fmt: skip
     _check_cluster(workers, cluster)
 
-    with ExitStack() as stack:
-        # The first tracker loads while NumPy is imported here and the dataset is checked.
-        first: Executor | None = stack.enter_context(_executor_for(setups[0]))
+    with closing(Loader(_executor_for)) as loader:
+        # The first tracker loads while NumPy is imported here and the datasets are checked.
+        loader.start(setups[0])
         from harness.execution.plan import Plan
         from harness.execution.session import Session
         from harness.workspace.dataset_copies import find_dataset
+        from harness.workspace.several_datasets import requests
 
-        chosen = registry.find("protocol", protocol or benchmark.protocol)
-        if chosen.is_timed:
-            stack.close()
-            setups = [_as_one_stream(setup, chosen.name) for setup in setups]
-            first = stack.enter_context(_executor_for(setups[0]))
-        copy = find_dataset(store, benchmark.name, data, sequences=wanted, download=True, remember=True)
-        plan = Plan(copy, chosen, max_frames, repetitions, seed)
-        plan.check(copy.select(wanted, chosen.name))
-        for sequence, problem in plan.problems.items():
-            log.error("%s is left out: %s", sequence, problem)
+        plans, sets, errors = [], [], []
+        for benchmark, folder, wanted in requests(store, dataset, data, sequences):
+            chosen = registry.find("protocol", protocol or benchmark.protocol)
+            if chosen.is_timed and batch not in (None, 1):
+                raise UsageError(f"{chosen.name} judges the speed of one stream, so it cannot be batched.")
+            copy = find_dataset(store, benchmark.name, folder, sequences=wanted, download=True, remember=True)
+            plans.append(plan := Plan(copy, chosen, max_frames, repetitions, seed))
+            plan.check(copy.select(wanted, chosen.name))
+            for sequence, problem in plan.problems.items():
+                log.error("%s is left out: %s", sequence, problem)
+            errors += [HarnessError(f"{listed(list(plan.problems))} could not be run.")] if plan.problems else []
 
-        sets = []
-        errors = [HarnessError(f"{listed(list(plan.problems))} could not be run.")] if plan.problems else []
-        for setup in setups:
-            session = Session(name or setup.spec.text, plan, store, force)
-            try:
-                sets.append(session.run(first or _executor_for(setup), _executor_for, plan.share(*own_shard)))
-            except HarnessError as error:
-                errors.append(error)
-                if setup is not setups[-1]:
-                    log.error("%s", error)
-            if session.failed:
-                errors.append(HarnessError(f"{session.label} failed on {listed(session.failed)}. Run again to retry."))
-            first = None
+        for variant, setup in zip(entrants, setups, strict=True):
+            timed = _as_one_stream(setup)
+            for plan in plans:
+                if len(plans) > 1:
+                    log.info("%s on %s:", variant.label, plan.dataset.benchmark.name)
+                session = Session(variant, plan, store, force)
+                loader.start(timed if plan.protocol.is_timed else setup)
+                try:
+                    sets.append(session.run(loader, plan.share(*own_shard)))
+                except HarnessError as error:
+                    errors.append(error)
+                    loader.close()  # it may be in the middle of a job
+                    if setup is not setups[-1] or plan is not plans[-1]:
+                        log.error("%s", error)
+                if session.failed:
+                    failed = listed(session.failed)
+                    errors.append(HarnessError(f"{variant.label} failed on {failed}. Run again to retry."))
+                if not session.has_loaded:
+                    break
     if len(errors) > 1:
         kind = UsageError if all(isinstance(error, UsageError) for error in errors) else HarnessError
         raise kind(" ".join(map(str, errors)))
@@ -101,23 +114,15 @@ def run(
     return sets
 
 
-def _as_one_stream(setup: Setup, protocol: str) -> Setup:
-    if setup.batch not in (None, 1):
-        raise UsageError(f"{protocol} judges the speed of one stream, so it cannot be batched.")
+def _as_one_stream(setup: Setup) -> Setup:
     return replace(setup, batch=1, workers=1 if setup.workers is None and not setup.cluster else setup.workers)
 
 
-def _check_least(**limits: tuple[float | None, float]) -> None:
-    for name, (value, least) in limits.items():
-        if value is not None and not value >= least:
-            raise UsageError(f"--{name.replace('_', '-')} must be at least {least}, not {value}.")
-
-
-def _specs(tracker: TrackerLike | Iterable[TrackerLike], name: str | None) -> list[TrackerSpec]:
+def _variants(tracker: TrackerLike | Iterable[TrackerLike], name: str | None, grid: Grid | None) -> list[Variant]:
     is_one = isinstance(tracker, str) or not isinstance(tracker, Iterable) or hasattr(tracker, "init")
     given: Any = [tracker] if is_one else tracker
     specs: dict[str, TrackerSpec] = {}
-    for spec in (TrackerSpec.of(item).checked() for item in given):
+    for spec in map(TrackerSpec.of, given):
         if specs.setdefault(spec.text, spec).given_digest != spec.given_digest:
             raise UsageError(f"Two trackers are called {spec.text}. Run each by itself, with a name.")
     if not specs:
@@ -125,7 +130,7 @@ def _specs(tracker: TrackerLike | Iterable[TrackerLike], name: str | None) -> li
     if name is not None and len(specs) > 1:
         raise UsageError("--name labels one tracker. Run each by itself.")
     check_label(name)
-    return list(specs.values())
+    return [variant for spec in specs.values() for variant in variants(spec, name, grid)]
 
 
 def _parse_shard(text: str) -> tuple[int, int]:

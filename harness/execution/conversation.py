@@ -11,7 +11,6 @@ from harness.datasets.sequence import Sequence
 from harness.execution.job import PlannedRun
 from harness.formats.columns import GIVEN_NAN
 from harness.geometry.mask import Mask
-from harness.geometry.overlap import OVERLAP_RULES
 from harness.geometry.regions import Regions
 from harness.geometry.shapes import Region, region_from_numbers
 from harness.protocols.protocol import Answer, Init, Start, Steps, Update
@@ -56,7 +55,7 @@ class _Target:
         self._steps = (
             _replayed(job.replay, sequence, start) if job.replay else job.protocol.steps(sequence, start, job.rules)
         )
-        self._keeps_masks = sequence.has_masks or OVERLAP_RULES[job.rules.overlap].keeps_masks
+        self._keeps_masks = job.keeps_masks(sequence)
         self._length = len(start.frames)
         self.name, self.request = sequence.target, next(self._steps)
         self.values: dict[str, np.ndarray] = {}

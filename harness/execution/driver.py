@@ -13,18 +13,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harness.errors import HarnessError
-from harness.execution.conversation import Reply, Tracked, converse
+from harness.execution.conversation import OPENING_CALLS, Reply, Tracked, converse
 from harness.execution.job import PlannedRun
 from harness.execution.supply import FrameSupply
 from harness.media.frames import Marks
+from harness.trackers.adapters.adapted import Adapted, Outside
 from harness.trackers.calls import Calls, Following, Shown
 from harness.trackers.inputs.reads import Reads
 from harness.trackers.inputs.watch import OWN_THREADS
 from harness.trackers.interface import Prediction
-from harness.trackers.loading import LoadedTracker
+from harness.trackers.loading import BuiltTracker
+from harness.trackers.portable import costs
+from harness.trackers.portable.toolkit import Occasion
+from harness.trackers.state import forks
 
 WARM_UP_CALLS = 2
 """A fresh tracker's first updates at each batch width compile, tune and allocate, so their times are not kept."""
+COUNTED_CALLS = 3
+"""The last of an opening, by when a tracker's memory of frames has filled."""
 SERVED, IN_CALL = 0, 1
 _NOTHING = Shown(np.empty((0, 0, 3), np.uint8))
 
@@ -42,6 +48,7 @@ class Ending(NamedTuple):
     """Or the error, in one line."""
     reads: Reads
     marks: Marks | None = None
+    cost: dict[str, int] | None = None
 
 
 class _Stream:
@@ -72,7 +79,7 @@ class _Stream:
 class Driver:
     """What the tracker raises is not caught."""
 
-    def __init__(self, loaded: LoadedTracker, tally: memoryview | None = None) -> None:
+    def __init__(self, loaded: BuiltTracker, tally: memoryview | None = None) -> None:
         self.loaded = loaded
         self._calls = Calls(loaded.tracker)
         self._width, self._seconds = 0, 0.0
@@ -81,6 +88,7 @@ class Driver:
         self.calls_by_width: Counter[int] = Counter()
         self._threads = 0
         self._pool: ThreadPoolExecutor | None = None
+        self._counter: costs.Counter | None = None
 
     def decode_with(self, threads: int) -> None:
         """With none, each frame is decoded between calls, which keeps it out of the tracker's time."""
@@ -90,12 +98,20 @@ class Driver:
             self._threads, self._pool = threads, ThreadPoolExecutor(threads, OWN_THREADS) if threads else None
 
     def add(self, run: PlannedRun) -> None:
+        job, tracker = run.job, self.loaded.tracker
+        uncounted = max(min(len(run.start.frames), OPENING_CALLS) - COUNTED_CALLS, 1) if job.is_counted else None
         if not self.streams:
-            self.loaded.watch.begin_run(run.job.data)
-            self._calls = Calls(self.loaded.tracker, self._timed)
-        if hasattr(self.loaded.tracker, "pixel_base"):
-            self.loaded.tracker.pixel_base = run.job.rules.pixel_base
+            self.loaded.watch.begin_run(job.data)
+            self._counter = costs.Counter(uncounted) if uncounted and not isinstance(tracker, Outside) else None
+            self._calls = Calls(tracker, self._counted if self._counter else self._timed)
+        if hasattr(tracker, "pixel_base"):
+            tracker.pixel_base = job.rules.pixel_base
         self.streams.append(_Stream(run, self._pool))
+        with self.loaded.watch:
+            if isinstance(tracker, Outside):
+                tracker.toolkit.begin(uncounted)
+            if isinstance(tracker, Adapted):
+                tracker.begin(Occasion(job.dataset, job.protocol.family == "reset", job.keeps_masks(run.targets[0])))
 
     def advance(self) -> Iterator[Ending]:
         """Initialise one stream or update all, and yield the ending of each run that ends by it."""
@@ -122,7 +138,19 @@ class Driver:
                 stream.call = stream.conversation.send(reply)
             except StopIteration as stop:
                 self._end(stream)
-                yield Ending(stream.job.name, stop.value, self.loaded.watch.take(), dict(stream.supply.marks))
+                reads, marks = self.loaded.watch.take(), dict(stream.supply.marks)
+                yield Ending(stream.job.name, stop.value, reads, marks, self._cost())
+
+    def _cost(self) -> dict[str, int]:
+        if isinstance(tracker := self.loaded.tracker, Outside):
+            return tracker.toolkit.cost()
+        if self._counter:
+            return self._counter.figures(tracker)
+        # The memory of a caller's process is not all the tracker's, and that of its programs is not seen.
+        return self.peaks() if self.loaded.has_own_process and not forks.has_children() else {}
+
+    def peaks(self) -> dict[str, int]:
+        return costs.host_peak() | costs.gpu_peak()
 
     def _fetch(self, stream: _Stream) -> None:
         job, frame, stream.shown = (
@@ -162,6 +190,10 @@ class Driver:
             Reply(predictions, self._seconds / width, stream.decoding_seconds, is_warm_up)
             for stream, predictions in zip(streams, answers, strict=True)
         ]
+
+    def _counted(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        assert self._counter
+        return self._timed(self._counter.call, not self.streams[0].call.regions, method, *arguments)
 
     def _timed(self, method: Callable[..., Any], *arguments: Any) -> Any:
         self.tally[IN_CALL] = self._width

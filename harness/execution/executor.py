@@ -91,6 +91,7 @@ class Outcome:
     provenance: dict[str, Any] = field(default_factory=dict)
     efo_unit: float | None = None
     """Of the machine that ran the job, if that is not this one."""
+    cost: dict[str, int] = field(default_factory=dict)
 
 
 class Progress(NamedTuple):

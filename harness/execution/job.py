@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harness.datasets.benchmark import Rules
 from harness.datasets.sequence import Sequence
-from harness.geometry.overlap import overlap
+from harness.geometry.overlap import OVERLAP_RULES, overlap
 from harness.media.frames import Frames
 from harness.protocols.protocol import Protocol, Start
 from harness.workspace.evidence import Step
@@ -36,10 +36,17 @@ class Job:
     most_runs: int | None = None
     replay: tuple[Step, ...] | None = None
     """Make only the calls of this opening, or if it is empty the protocol's first ones."""
+    dataset: str = ""
+    is_counted: bool = False
+    """It is a replay that serves only to count the tracker's parameters and FLOPs."""
 
     @property
     def name(self) -> str:
         return self.sequence.name
+
+    def keeps_masks(self, target: Sequence) -> bool:
+        """Otherwise a tracker's mask stands for its enclosing box."""
+        return target.has_masks or OVERLAP_RULES[self.rules.overlap].keeps_masks
 
     def runs(self, deterministic: bool, multi_target: bool) -> list[PlannedRun]:
         """The most that it may take."""

@@ -51,7 +51,8 @@ class Plan:
         sequence, frames = self.protocol.staged(sequence), self.protocol.staged_frames(sequence, frames)
         frames = self.dataset.with_channels(sequence, frames, self.needs)
         sequence, rules, root = sequence.shortened(self.max_frames), self.dataset.benchmark.rules, self.dataset.root
-        return Job(sequence, frames, self.protocol, rules, self.repetitions, self.seed, str(root) if root else None)
+        data, dataset = str(root) if root else None, self.dataset.benchmark.name
+        return Job(sequence, frames, self.protocol, rules, self.repetitions, self.seed, data, dataset=dataset)
 
     def check(self, names: Iterable[str]) -> None:
         benchmark = self.dataset.benchmark

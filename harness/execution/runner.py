@@ -12,6 +12,7 @@ from harness.execution.job import Job
 from harness.execution.workers.forking_driver import ForkingDriver
 from harness.media.frames import Marks
 from harness.trackers.inputs.reads import UNSTEADY, Reads, is_hint, merge
+from harness.trackers.portable.costs import largest
 from harness.workspace.evidence import Step
 from harness.workspace.trajectory import Trajectory, frames_served
 
@@ -25,6 +26,7 @@ class _Underway:
         self.runs = job.needed(runs, self.done)
         self.opening: list[Step] = []
         self.reads: Reads = {}
+        self.cost: dict[str, int] = {}
         self._marks: Marks = {}
         self._frames_changed = False
 
@@ -36,7 +38,7 @@ class _Underway:
     def outcome(self) -> Outcome:
         job = self.job
         if job.replay is not None:
-            return Outcome(job.name, reads=self.reads, opening=self.opening)
+            return Outcome(job.name, reads=self.reads, opening=self.opening, cost=self.cost)
         try:
             frames = FramesDigest.of(job.frames, range(len(job.sequence)), self._marks, self.began)
         except (HarnessError, OSError) as error:
@@ -47,6 +49,7 @@ class _Underway:
             reads=self.reads,
             opening=self.opening,
             frames=CHANGED if self._frames_changed else frames,
+            cost=self.cost,
         )
 
 
@@ -88,6 +91,7 @@ class Runner:
         item = self.underway[ending.sequence]
         item.reads |= {key: UNSTEADY for key in merge(item.reads, ending.reads) if not is_hint(key)}
         item.saw(ending.marks or {})
+        item.cost = largest(item.cost, ending.cost or {})
         item.opening = item.opening or ending.tracked.opening
         item.done += ending.tracked.trajectories
         if run := next(item.runs, None):

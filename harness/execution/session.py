@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,11 +13,14 @@ from harness.errors import HarnessError
 from harness.execution import efo
 from harness.execution.evidence.continuation import OpenSet, open_set
 from harness.execution.evidence.replay import Replayer, ReplayFailure
-from harness.execution.executor import Executor, LoadFailure, Outcome, Progress, Setup
+from harness.execution.executor import LoadFailure, Outcome, Progress
+from harness.execution.grid import Variant
 from harness.execution.job import Job
+from harness.execution.loader import Loader
 from harness.execution.plan import Plan
 from harness.execution.progress import ProgressDisplay
-from harness.trackers.inputs.reads import is_hint, merge
+from harness.trackers.inputs.reads import PACKAGE, is_hint, merge
+from harness.trackers.portable.costs import largest
 from harness.wording import listed
 from harness.workspace.evidence import RunEvidence
 from harness.workspace.result_set import ResultSet
@@ -26,14 +29,18 @@ from harness.workspace.trajectory import UNIT_COLUMN
 
 log = logging.getLogger(__name__)
 
+COST = "cost"
+
 
 @dataclass
 class Session:
-    label: str
+    variant: Variant
     plan: Plan
     workspace: Workspace
     force: bool = False
     failed: list[str] = field(default_factory=list)
+    has_loaded: bool = False
+    _cost: dict[str, int] = field(default_factory=dict)
     _added: list[str] = field(default_factory=list)
     _before_failures: list[str] = field(default_factory=list)
     _underway: dict[str, Job] = field(default_factory=dict)
@@ -42,29 +49,35 @@ class Session:
     _has_doubt: bool = False
     """A hint has changed during the run."""
 
-    def run(self, executor: Executor, start: Callable[[Setup], Executor], names: list[str]) -> ResultSet:
-        """`start` makes another executor, if one is needed. Whichever is the last is closed."""
-        replayer, load_log = None, self.workspace.load_log_file(self.label)
+    @property
+    def label(self) -> str:
+        return self.variant.label
+
+    def run(self, loader: Loader, names: list[str]) -> ResultSet:
+        load_log = self.workspace.load_log_file(self.label)
         try:
-            self.plan = self.plan.for_tracker(self.label, executor.facts().needs)
+            replayer = loader.replayer(self.label, self.plan)
+            self.has_loaded = True
+            self.plan = replayer.plan = self.plan.for_tracker(self.label, replayer.facts.needs)
             self.failed += [name for name in names if name in self.plan.problems]
             for name in self.failed:
                 log.error("%s cannot run on %s: %s", self.label, name, self.plan.problems[name])
             names = [name for name in names if name not in self.failed]
-            replayer = Replayer(self.label, self.plan, executor, start)
             load_log.unlink(missing_ok=True)
             identity, gpu = replayer.facts.identity, replayer.facts.provenance.get("gpu")
             if identity.precision or identity.device != "cpu":
                 log.info("%s: on %s.", self.label, ", ".join(filter(None, [identity.device, gpu, identity.precision])))
-            manifest = self.plan.manifest(self.label, replayer.facts, executor.setup)
+            manifest = self.plan.manifest(self.label, replayer.facts, replayer.executor.setup)
+            manifest.provenance |= (grid := self.variant.provenance(identity))
             opened = open_set(self.workspace, manifest, replayer, names, self.force)
+            if not grid.items() <= opened.results.manifest.provenance.items():  # it was first run by itself
+                with opened.results.updating() as stored:
+                    stored.provenance |= grid
             self._fill(opened, replayer, names)
             return opened.results
         except LoadFailure as failure:
             files.write_text(load_log, f"{failure.output}\n{failure}\n")
             raise HarnessError(f"{self.label} cannot be loaded: {failure}. See {load_log}") from failure
-        finally:
-            (replayer.executor if replayer else executor).close()
 
     def _fill(self, opened: OpenSet, replayer: Replayer, names: list[str]) -> None:
         results = opened.results
@@ -83,8 +96,12 @@ class Session:
         for name in missing:
             if name in replayer.failures:
                 self._store(replayer.failures[name], self.plan.job(name), opened, replayer)
-        self._run(opened, replayer, missing)
-        self._confirm(opened, replayer)
+        try:
+            self._run(opened, replayer, missing)
+            self._confirm(opened, replayer)
+            self._count(opened, replayer)
+        finally:
+            self._record_cost(results)
         if self._has_printed:
             log.info("%s: what it printed is in %s", self.label, results.log_file(names[0]).parent)
 
@@ -145,6 +162,20 @@ class Session:
             f"{complaint} The boxes of {listed(later)} were moved to {results.withdraw(later)}. Run again."
         )
 
+    def _count(self, opened: OpenSet, replayer: Replayer) -> None:
+        """Last, and in a run of its own, so that it can change no box and no time."""
+        is_counted = {"parameters", "flops"} & opened.results.manifest.provenance.get(COST, {}).keys()
+        if self._added and opened.reference and f"{PACKAGE} torch" in opened.known and not is_counted:
+            try:
+                self._cost = replayer.play(replace(opened.reference[0], is_counted=True)).cost | self._cost
+            except ReplayFailure as failure:
+                log.info("%s: its parameters and FLOPs could not be counted (%s).", self.label, failure)
+
+    def _record_cost(self, results: ResultSet) -> None:
+        if self._cost:
+            with results.updating() as manifest:
+                manifest.provenance[COST] = largest(manifest.provenance.get(COST, {}), self._cost)
+
     def _jobs(self, names: list[str], results: ResultSet) -> Iterator[Job]:
         for name in names:
             if not results.has(name):  # another run may have finished it meanwhile
@@ -168,10 +199,12 @@ class Session:
         for run in outcome.runs:
             run.values[UNIT_COLUMN] = np.full(len(run.regions), np.nan)
             run.values[UNIT_COLUMN][0] = outcome.efo_unit or efo.unit()
-        own_reads = dict(outcome.reads.items() - results.manifest.inputs.items())
+        replayer.note(outcome.reads)
+        own_reads = dict((replayer.earlier_reads | outcome.reads).items() - results.manifest.inputs.items())
         evidence = self.plan.evidence(job, replace(outcome, reads=own_reads), replayer.facts.batch_size > 1)
         results.add(job.sequence, outcome.runs, replace(evidence, stored_at=time.time()))
         self._added.append(name)
+        self._cost = largest(self._cost, outcome.cost)
         if outcome.output:
             self._has_printed = True
             files.write_text(log_file, outcome.output)

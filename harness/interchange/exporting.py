@@ -2,8 +2,9 @@
 
 import logging
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from harness import registry, written
 from harness.datasets.benchmark import Stack
@@ -23,7 +24,7 @@ _AS_REQUIRED = "as this format requires, so the scores will differ from the work
 
 def export_results(
     tracker: str | None = None,
-    dataset: str | None = None,
+    dataset: str | Iterable[str] | None = None,
     *,
     format: str | None = None,
     protocol: str | None = None,
@@ -31,11 +32,25 @@ def export_results(
     partial: bool = False,
     force: bool = False,
     workspace: str | Path | None = None,
-) -> Path:
-    """Do what `harness export` does, and return the archive or folder."""
+) -> Any:
+    """Do what `harness export` does, and return the archive or folder, or a list of them for a list of datasets."""
     if format and format not in FORMATS:
         raise unknown("format", format, FORMATS)
     store = Workspace(workspace)
+    names: list[Any] = [dataset] if isinstance(dataset, str | None) else list(dict.fromkeys(dataset)) or [None]
+    chosen = [_chosen(store, tracker, name, protocol, format, partial) for name in names]  # before any is written
+    if len(labels := {sets[0].manifest.label for sets, _ in chosen}) > 1:
+        raise UsageError(f"Choose one with --tracker: {', '.join(sorted(labels))}.")
+    if len(chosen) > 1 and output and Path(output).suffix.lower() == ".zip":
+        raise UsageError("An archive holds one dataset. For several, --output is a folder.")
+    targets = [_export(store, sets, own, _target(sets, own, output, len(chosen) > 1), force) for sets, own in chosen]
+    return targets[0] if isinstance(dataset, str | None) else list(dict.fromkeys(targets))
+
+
+def _chosen(
+    store: Workspace, tracker: str | None, dataset: str | None, protocol: str | None, format: str | None, partial: bool
+) -> tuple[list[ResultSet], str]:
+    """The sets to write, and their format."""
     stored = _of_one_tracker(store, tracker, dataset, protocol)
     manifest = stored[0].manifest
     kits = [item.export_format for item in registry.described("dataset") if item.name == manifest.dataset]
@@ -49,9 +64,20 @@ def export_results(
     if tracker != f"{_stored_label(sets[0])}@{sets[0].id}":
         _check_newest_version(sets, stored)
         _check_last_load(sets[0], store)
+    return sets, format
+
+
+def _target(sets: list[ResultSet], format: str, output: str | Path | None, is_one_of_several: bool) -> Path:
+    manifest = sets[0].manifest
+    if FORMATS[format].shares_folders:
+        return Path(output or "tracking_results").expanduser().absolute()
     default = f"{identifier(manifest.label)}-{manifest.dataset}"
-    default += ".zip" if FORMATS[format].is_submission else f"-{sets[0].manifest.protocol}"
-    target = Path(output or default).expanduser().absolute()
+    default += ".zip" if FORMATS[format].is_submission else f"-{manifest.protocol}"
+    return (Path(output or "", default) if is_one_of_several else Path(output or default)).expanduser().absolute()
+
+
+def _export(store: Workspace, sets: list[ResultSet], format: str, target: Path, force: bool) -> Path:
+    manifest = sets[0].manifest
     is_archive = target.suffix.lower() == ".zip"
     if target.exists() and target.is_dir() == is_archive:
         raise UsageError(f"{target} is a {'folder' if is_archive else 'file'}. --output is a .zip file or a folder.")
@@ -74,7 +100,7 @@ def export_results(
         if is_archive:
             place_archive(pack(folder, FORMATS[format].is_compressed), target, force)
         else:
-            place_folder(staged, target, force, _staleness(sets, format, store))
+            place_folder(staged, target, force, _staleness(sets, format, store), FORMATS[format].shares_folders)
     return target.resolve()
 
 
@@ -181,7 +207,7 @@ def _origin(results: ResultSet, format: str) -> str:
     submission = [
         format,
         "" if format == "vot" else manifest.dataset,
-        identifier(manifest.label) * (format in ("otb", "lasot")),
+        identifier(manifest.label) * (format in ("otb", "lasot", "pytracking")),
     ]
     return "/".join([*submission, results.id])
 

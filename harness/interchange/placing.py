@@ -28,7 +28,9 @@ def place_archive(archive: Path, target: Path, force: bool) -> None:
         archive.replace(scratch)
 
 
-def place_folder(staged: dict[str, Path], target: Path, force: bool, is_stale: Callable[[str], bool]) -> None:
+def place_folder(
+    staged: dict[str, Path], target: Path, force: bool, is_stale: Callable[[str], bool], shares_folders: bool
+) -> None:
     """Move in what each staged folder holds, recorded under its key as its origin.
 
     Earlier exports' files go if they are in the way, or if `is_stale` says so of their origin.
@@ -39,7 +41,8 @@ def place_folder(staged: dict[str, Path], target: Path, force: bool, is_stale: C
         for origin, folder in staged.items()
     }
     # A sequence's or an experiment's folder is replaced whole, so that old repetitions do not stay among the new.
-    old = {path for folder in staged.values() for top in folder.iterdir() for path in _files(target / top.name)}
+    tops = {target / top.name for folder in staged.values() for top in folder.iterdir()}
+    old = {path for top in (set().union(*moves.values()) if shares_folders else tops) for path in _files(top)}
     old |= {path for path, origin in record.origins().items() if is_stale(origin)}
     if old and target.is_symlink():
         raise UsageError(f"{target} is a link, and nothing is replaced through one. Name {target.resolve()} instead.")

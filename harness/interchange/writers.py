@@ -15,6 +15,7 @@ from harness import registry
 from harness.datasets.benchmark import Stack
 from harness.foreign.mask_folders import ONE_PASS_THROUGH_MASKS
 from harness.foreign.otb_format import write_mat
+from harness.foreign.other_benchmarks import PYTRACKING_PREFIXES
 from harness.foreign.results import skipped_rows
 from harness.formats.strict import format_regions
 from harness.geometry.regions import Code, Regions
@@ -46,6 +47,8 @@ class Format:
     is_one_box: bool = False
     """It holds one box for each frame: no polygon, mask or second target."""
     is_compressed: bool = True
+    shares_folders: bool = False
+    """Every benchmark's files lie in one folder."""
 
 
 def identifier(label: str) -> str:
@@ -136,11 +139,25 @@ def _write_lasot(folder: Path, manifest: Manifest, runs: list[Run]) -> None:
     _write_trackingnet(own, manifest, runs)
 
 
+def _write_pytracking(folder: Path, manifest: Manifest, runs: list[Run]) -> None:
+    """As the tracker with that name and the parameters `default`."""
+    name = runs[0].sequence.name
+    if manifest.dataset.startswith(("otb", "tcolor")):
+        name = name.replace("-", "_")
+    (own := folder / identifier(manifest.label) / "default").mkdir(parents=True, exist_ok=True)
+    name = PYTRACKING_PREFIXES.get(manifest.dataset, "") + name
+    (own / f"{name}.txt").write_text(_box_lines(runs[0]).replace(",", "\t"), encoding="utf-8")
+    np.savetxt(own / f"{name}_time.txt", _seconds(runs[0], manifest), fmt="%.8g")
+
+
 FORMATS = {
     "otb": Format((*ONE_PASS, "tre", "sre"), _write_otb, is_submission=False, max_runs=1, is_one_box=True),
     "vot": Format(VOT_PROTOCOLS, _write_vot, is_compressed=False),
     "got10k": Format(ONE_PASS, _write_got10k, max_runs=GOT10K_RUNS, is_one_box=True),
     "trackingnet": Format(ONE_PASS, _write_trackingnet, max_runs=1, is_one_box=True),
     "lasot": Format(ONE_PASS, _write_lasot, is_submission=False, max_runs=1, is_one_box=True),
+    "pytracking": Format(
+        ONE_PASS, _write_pytracking, is_submission=False, max_runs=1, is_one_box=True, shares_folders=True
+    ),
     "davis": Format(ONE_PASS_THROUGH_MASKS, write_davis, is_submission=False),
 }

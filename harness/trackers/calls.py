@@ -12,7 +12,7 @@ from harness.geometry.mask import Mask
 from harness.geometry.shapes import Polygon, Region, as_region
 from harness.geometry.vot.since_2020 import as_mask
 from harness.media.frames import Frames
-from harness.trackers.adapters.got10k import Got10kTracker
+from harness.trackers.adapters.adapted import Adapted
 from harness.trackers.interface import BatchTracker, Prediction
 
 ONLY_TARGET = "1"
@@ -103,7 +103,7 @@ class Calls:
 
 
 def first_region(region: Region, tracker: Any, size: tuple[int, int]) -> Region:
-    if isinstance(tracker, Got10kTracker):
+    if isinstance(tracker, Adapted):
         return tracker.first_box(region)
     wanted = getattr(tracker, "first_region", "area")
     if wanted == "mask" or (wanted == "annotated" and isinstance(region, Mask)):

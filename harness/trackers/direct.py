@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from harness.arguments import checked_device
-from harness.errors import HarnessError, one_line
+from harness.errors import HarnessError
 from harness.geometry.shapes import Region
 from harness.media.frames import Frames
 from harness.trackers.calls import Calls
+from harness.trackers.failures import failure_line
 from harness.trackers.guest import as_guest
 from harness.trackers.interface import Prediction
 from harness.trackers.loading import load_tracker
@@ -32,7 +33,7 @@ def contained(complaint: str) -> Iterator[None]:
     except HarnessError:
         raise
     except (Exception, SystemExit) as error:
-        raise HarnessError(f"{complaint}: {one_line(error)}") from error
+        raise HarnessError(f"{complaint}: {failure_line(error)}") from error
 
 
 @contextmanager

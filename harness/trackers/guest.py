@@ -17,14 +17,22 @@ from harness.trackers.state.imports import fresh_imports
 def as_guest(spec: TrackerSpec) -> Iterator[TrackerSpec]:
     """Yield the SPEC to load, which holds a copy of whatever the caller gave."""
     with ExitStack() as stack:
-        stack.callback(os.chdir, Path.cwd())
-        stack.callback(_restore_environment, dict(os.environ))
-        stack.enter_context(generators_kept())
+        stack.enter_context(process_kept())
         stack.enter_context(fresh_imports())
         if given := spec.given:
             copy = stack.enter_context(borrowed(given.tracker, given.package))
             spec = replace(spec, given=replace(given, tracker=copy))
         yield spec
+
+
+@contextmanager
+def process_kept() -> Iterator[None]:
+    """Afterwards the working directory, the environment and the generators are as they were."""
+    with ExitStack() as stack:
+        stack.callback(os.chdir, Path.cwd())
+        stack.callback(_restore_environment, dict(os.environ))
+        stack.enter_context(generators_kept())
+        yield
 
 
 def _restore_environment(before: dict[str, str]) -> None:

@@ -83,6 +83,11 @@ class Tracker(ABC):
         """
 
 
+def has_interface(tracker: object) -> bool:
+    """A tracker need not inherit from `Tracker`."""
+    return hasattr(tracker, "init") and hasattr(tracker, "update")
+
+
 class BatchTracker(Tracker, Generic[State]):
     """A tracker that keeps each target in a state object, and so can advance many in one call."""
 
@@ -102,3 +107,8 @@ class BatchTracker(Tracker, Generic[State]):
 
     def update(self, image: np.ndarray) -> Any:
         return self.step([self._state], [image])[0]
+
+
+def batch_width(tracker: object) -> int:
+    """How many videos it is given at once. What it `needs` comes as attributes, which hold one video's."""
+    return max(int(tracker.batch_size), 1) if isinstance(tracker, BatchTracker) and not tracker.needs else 1

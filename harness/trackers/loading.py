@@ -11,7 +11,7 @@ import re
 import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
@@ -19,15 +19,19 @@ import psutil
 
 from harness import machine
 from harness.descriptions import resolve
+from harness.digests import file_digest
 from harness.errors import UsageError, one_line
 from harness.media.channels import CHANNELS
-from harness.trackers.adapters import got10k
+from harness.trackers import adapters, portable
+from harness.trackers.adapters.wrapping import adapted
+from harness.trackers.description import Adapter
 from harness.trackers.identity import Identity
 from harness.trackers.inputs.reads import is_path
 from harness.trackers.inputs.source import SourceFiles, is_local
 from harness.trackers.inputs.watch import Watch
-from harness.trackers.interface import BatchTracker, FirstRegion, Tracker
+from harness.trackers.interface import BatchTracker, FirstRegion, Tracker, has_interface
 from harness.trackers.parameters import resolve_values
+from harness.trackers.portable.checkpoints import old_checkpoints_allowed
 from harness.trackers.seeding import seed_everything
 from harness.trackers.spec import TrackerSpec
 from harness.trackers.state import forks
@@ -38,16 +42,17 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class LoadedTracker:
+class BuiltTracker:
+    """What a driver needs."""
+
     tracker: Any
-    identity: Identity
     watch: Watch
     build: Callable[[], Any] | None
     """Makes another. None for an instance, which is the caller's to make and to close."""
     package: str
-    takes_device: bool
     keeps_own_state: bool
     """A batch tracker has each target in a state object, and an outside process cannot be copied."""
+    has_own_process: bool = field(default=False, kw_only=True)
 
     @functools.cached_property
     def memory(self) -> Memory:
@@ -66,6 +71,12 @@ class LoadedTracker:
             log.warning("%s failed to close: %s", type(self.tracker).__name__, one_line(error))
 
 
+@dataclass
+class LoadedTracker(BuiltTracker):
+    identity: Identity
+    takes_device: bool
+
+
 def load_tracker(spec: TrackerSpec, device: str, seed: int = 0, preloaded: Collection[str] = ()) -> LoadedTracker:
     """`preloaded` are the modules that the harness imported for itself."""
     watch, children = Watch(preloaded), _children()
@@ -78,33 +89,34 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0, preloaded: Colle
         factory = spec.given.unpacked() if spec.given else resolve(info.factory)
     is_instance = bool(spec.given) and not inspect.isclass(factory)
     maker = type(factory) if is_instance else getattr(factory, "func", factory)  # through a functools.partial
-    package = maker.__module__.partition(".")[0]
-    if not spec.file and (file := getattr(sys.modules.get(package), "__file__", None)):
+    package = "" if maker.__module__.startswith(adapters.__name__) else maker.__module__.partition(".")[0]
+    repo = ["repo"] if isinstance(info, Adapter) and params.get("repo") else []
+    if repo:
+        watch.set_home(Path(params["repo"]).resolve())
+    elif not spec.file and (file := getattr(sys.modules.get(package), "__file__", None)):
         watch.set_home(Path(file).resolve().parent)
     source = _source(spec, maker)
     watch.source, watch.libraries = set(map(str, source.files)), source.imported
     for weights in source.weights:
         watch.expect(str(weights))
-    path_params = [name for name, value in params.items() if _watch_paths(watch, name, value)]
+    path_params = [name for name, value in params.items() if name in repo or _watch_paths(watch, name, value)]
     takes_device = not is_instance and "device" in inspect.signature(factory).parameters
-    arguments = params | ({"device": _named_device(device)} if takes_device else {})
+    if takes_device and not isinstance(info, Adapter):  # whose PyTorch may be another environment's
+        device = _named_device(device)
+    arguments = params | ({"device": device} if takes_device else {})
 
     folder = Path.cwd()
 
     def build() -> Any:
         os.chdir(folder)  # an earlier instance may have left it
         seed_everything(seed, "", "")
-        with watch:
-            return got10k.adapted(factory(**arguments))
+        with watch, old_checkpoints_allowed():
+            return adapted(factory(**arguments), spec.wrappers)
 
-    tracker = got10k.adapted(factory) if is_instance else build()
+    tracker = adapted(factory, spec.wrappers) if is_instance else build()
+    check_declarations(tracker)
     watch.may_write_later = _has_close(tracker)
     first_region = getattr(tracker, "first_region", "area")
-    if first_region not in get_args(FirstRegion):
-        raise UsageError(f"first_region must be {' or '.join(get_args(FirstRegion))}, not {first_region!r}.")
-    needs, known = getattr(tracker, "needs", ()), ("text", *CHANNELS)
-    if isinstance(needs, str) or not set(needs) <= set(known):
-        raise UsageError(f"needs must be a set with any of {', '.join(known)}, not {needs!r}.")
 
     # Loading takes long enough for a file to be edited meanwhile.
     source.files |= {path: digest for path, digest in running_code().items() if path in source.files}
@@ -117,15 +129,24 @@ def load_tracker(spec: TrackerSpec, device: str, seed: int = 0, preloaded: Colle
         source.digest,
         spec.given_digest,
         first_region,
-        device=fingerprint.pop("device", None) or _device_kind(arguments["device"] if takes_device else None),
+        device=fingerprint.pop("device", None) or _device_kind(device if takes_device and device != "auto" else None),
         precision=fingerprint.pop("precision", None),
         weights=fingerprint.pop("weights", None),
         fingerprint=fingerprint,
     )
     keeps_own_state = isinstance(tracker, BatchTracker) or (_has_close(tracker) and not _children() <= children)
-    return LoadedTracker(
-        tracker, identity, watch, None if is_instance else build, package, takes_device, keeps_own_state
-    )
+    rebuild = None if is_instance else build
+    return LoadedTracker(tracker, watch, rebuild, package, keeps_own_state, identity, takes_device)
+
+
+def check_declarations(tracker: Any) -> None:
+    if not has_interface(tracker):
+        raise UsageError(f"{type(tracker).__name__} has no init and update, and no adapter knows it.")
+    if (first_region := getattr(tracker, "first_region", "area")) not in get_args(FirstRegion):
+        raise UsageError(f"first_region must be {' or '.join(get_args(FirstRegion))}, not {first_region!r}.")
+    needs, known = getattr(tracker, "needs", ()), ("text", *CHANNELS)
+    if isinstance(needs, str) or not set(needs) <= set(known):
+        raise UsageError(f"needs must be a set with any of {', '.join(known)}, not {needs!r}.")
 
 
 def _has_close(tracker: Any) -> bool:
@@ -167,6 +188,9 @@ def _source(spec: TrackerSpec, maker: Any) -> SourceFiles:
     source = SourceFiles()
     if spec.file:
         source.add_file(spec.file)
+    elif maker.__module__.startswith(adapters.__name__):  # a checkout's code is among the files that it reads
+        folders = map(Path, [*adapters.__path__, *portable.__path__])
+        source.files = {path: file_digest(path) for folder in folders for path in folder.glob("*.py")}
     elif not spec.given:
         source.add_module(maker.__module__)
     else:  # a script is edited all the time, and the code that it holds is in the hash of its memory

@@ -76,6 +76,10 @@ class Parameter:
         raise UsageError(f"Parameter {self.name} takes {wanted}, not {text!r}.{hint}")
 
 
+ANY_OTHER = Parameter("**", None, None)
+"""Stands for `**kwargs`. Values are read as numbers or switches where they look so."""
+
+
 def format_value(value: Any) -> str:
     """A value as it is written in a tracker SPEC."""
     if isinstance(value, list | tuple):
@@ -93,9 +97,11 @@ def parameters_of(factory: Callable[..., Any]) -> tuple[Parameter, ...]:
     fields = dataclasses.fields(factory) if dataclasses.is_dataclass(factory) else ()
     made = {field.name: field.default_factory() for field in fields if callable(field.default_factory)}
     return tuple(
-        _describe(name, _evaluated(argument.annotation, factory), made.get(name, argument.default))
+        ANY_OTHER
+        if argument.kind is argument.VAR_KEYWORD
+        else _describe(name, _evaluated(argument.annotation, factory), made.get(name, argument.default))
         for name, argument in inspect.signature(factory).parameters.items()
-        if name != "device" and argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+        if name != "device" and argument.kind is not argument.VAR_POSITIONAL
     )
 
 
@@ -163,11 +169,14 @@ def _choices(option: Any) -> tuple[Any, ...]:
 def resolve_values(parameters: Iterable[Parameter], given: Mapping[str, str]) -> dict[str, Any]:
     """Every parameter's value: the parsed text where one is given, else the default."""
     by_name = {parameter.name: parameter for parameter in parameters}
+    other = by_name.pop(ANY_OTHER.name, None)
     values = {name: parameter.default for name, parameter in by_name.items()}
     for name, text in given.items():
-        if name not in by_name:
+        if name == "python" and name not in by_name:  # `**kwargs` would swallow it
+            raise UsageError("python= goes with a checkout's SPEC, such as got10k:repo=DIR,tracker=module:Class.")
+        if not (parameter := by_name.get(name, None if name == "device" else other)):
             raise unknown("parameter", name, by_name)
-        values[name] = by_name[name].parse(text)
+        values[name] = parameter.parse(text)
     for name, value in values.items():
         if value is REQUIRED:
             raise UsageError(f"Parameter {name} has no default. Add :{name}=VALUE to the tracker.")

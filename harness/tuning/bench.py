@@ -1,7 +1,6 @@
 """Runs and scores variants of one tracker with the ordinary runner, apart from the user's own results."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +27,7 @@ class Bench:
         self._harmless = [_apart_from_parameters(self.defaults)]
 
     def variant(self, settings: Mapping[str, str]) -> TrackerSpec:
-        if not settings:
-            return self.spec
-        added = ",".join(f"{name}={text}" for name, text in settings.items())
-        text = self.spec.text.rstrip(":, ") + ("," if self.spec.settings else ":") + added
-        return replace(self.spec, text=text, settings={**self.spec.settings, **settings})
+        return self.spec.with_settings(settings)
 
     def run(self, settings: Mapping[str, str], sequences: list[str], workspace: Path) -> None:
         try:

@@ -36,9 +36,23 @@ class Replayer:
         """Of the sequences that were tried as the probe."""
         self._setup, self._start = executor.setup, start
         self._played: dict[str, Outcome] = {}
+        self.earlier_reads: Reads = {}
+        """What it read on other datasets and may still hold, as it does a model that it loads on first use."""
+        self._reads: Reads = {}
+        self._is_steady = False
+        """Two processes have given the same answers, so another dataset needs no second one."""
+
+    def move_to(self, plan: Plan) -> None:
+        self.plan, self.failures, self._played = plan, {}, {}
+        self.earlier_reads = dict(self._reads)
+
+    def note(self, reads: Reads) -> None:
+        if self.facts.may_remember or self.facts.takes_batches:
+            self._reads |= {key: value for key, value in reads.items() if not (is_hint(key) or "<data>" in key)}
 
     def run(self, job: Job) -> Outcome:
         [outcome] = [event for event in self.executor.run(iter([job]), 1) if isinstance(event, Outcome)]
+        self.note(outcome.reads)
         if outcome.error:
             raise ReplayFailure(outcome)
         return outcome
@@ -78,10 +92,10 @@ class Replayer:
     def _probe(self, job: Job) -> Probe:
         """Runs one start twice, and in two processes, since a tracker may draw its chances as it is built."""
         plays = [self.play(job)]
-        if self.facts.may_remember:
+        if self.facts.may_remember and not self._is_steady:
             job, plays = self._after_another(job, plays[0])
         if len(plays) == 1:
-            if self.facts.identity.weights is None:
+            if self.facts.identity.weights is None and not self._is_steady:
                 self.executor.renew()
             plays.append(self.play(job, plays[0]))
         known = self._shared_reads(plays)
@@ -96,6 +110,7 @@ class Replayer:
                 "%s declares that it is deterministic, but it is not: its boxes on %s differed by %.3g px.",
                 self.label, job.name, spread,
             )  # fmt: skip
+        self._is_steady = not spread
         evidence = self.plan.evidence(job, replace(plays[0], reads=known), is_batched=False)
         return Probe(evidence, spread, openings.unsteady_values([play.opening for play in plays]))
 

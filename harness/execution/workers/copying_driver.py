@@ -5,7 +5,8 @@ import sys
 from harness.errors import HarnessError
 from harness.execution.driver import Driver
 from harness.execution.job import PlannedRun
-from harness.trackers.loading import LoadedTracker
+from harness.trackers.loading import BuiltTracker
+from harness.trackers.portable import costs
 from harness.trackers.state.copies import Snapshot
 from harness.trackers.state.imports import forget_all_but
 
@@ -13,8 +14,9 @@ from harness.trackers.state.imports import forget_all_but
 class CopyingDriver(Driver):
     """The first run gets the tracker itself, so that a replay can show whether the copies are true."""
 
-    def __init__(self, loaded: LoadedTracker) -> None:
+    def __init__(self, loaded: BuiltTracker) -> None:
         super().__init__(loaded)
+        self._gpu_bytes_built, self._gpu_bytes_spare = _gpu_bytes(), 0
         self._modules, self._is_used = set(sys.modules), False
         self._rebuilds = loaded.build is not None and not loaded.memory.is_copyable
         try:
@@ -35,5 +37,18 @@ class CopyingDriver(Driver):
             copy = self._built.copy().install()
             self.loaded.tracker = self.loaded.build() if self._rebuilds and self.loaded.build else copy
         self._is_used = True
+        if self.loaded.has_own_process and (cuda := costs.used_cuda()):
+            self._gpu_bytes_spare = _gpu_bytes() - self._gpu_bytes_built
+            cuda.reset_peak_memory_stats()
         self.calls_by_width.clear()
         super().add(run)
+
+    def peaks(self) -> dict[str, int]:
+        """Without the spare copies, which cannot be told apart in the host's memory."""
+        on_host = costs.host_peak() if self._rebuilds or self._gpu_bytes_built else {}
+        return on_host | costs.gpu_peak(self._gpu_bytes_spare)
+
+
+def _gpu_bytes() -> int:
+    cuda = costs.used_cuda()
+    return cuda.memory_allocated() if cuda else 0

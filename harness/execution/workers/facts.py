@@ -1,7 +1,6 @@
 """What a worker tells its supervisor about the tracker that it has loaded."""
 
 import platform
-import sys
 from dataclasses import replace
 from importlib import metadata
 
@@ -9,12 +8,12 @@ import psutil
 
 from harness import machine
 from harness.execution.executor import Setup, TrackerFacts
+from harness.trackers.adapters.adapted import Outside
 from harness.trackers.inputs.reads import ARRAYS_HINT, MEMORY_HINT
-from harness.trackers.interface import BatchTracker
+from harness.trackers.interface import BatchTracker, batch_width
 from harness.trackers.loading import LoadedTracker
+from harness.trackers.portable.software import described
 from harness.version import VERSION
-
-_LIBRARIES = ("numpy", "cv2", "shapely", "scipy", "PIL", "torch", "torchvision", "onnxruntime", "jax", "tensorflow")
 
 
 def facts_of(loaded: LoadedTracker, setup: Setup) -> TrackerFacts:
@@ -22,19 +21,17 @@ def facts_of(loaded: LoadedTracker, setup: Setup) -> TrackerFacts:
     tracker, can_batch = loaded.tracker, isinstance(loaded.tracker, BatchTracker)
     if setup.batch and can_batch:
         tracker.batch_size = setup.batch
-    needs = frozenset(getattr(tracker, "needs", ()))  # they come as attributes, which hold one video's
-    batch_size = max(int(tracker.batch_size), 1) if can_batch and not needs else 1
-    torch = sys.modules.get("torch") if loaded.identity.device == "cuda" else None
-    gpus = torch.cuda.device_count() if torch else 0
+    needs = frozenset(getattr(tracker, "needs", ()))
+    batch_size = batch_width(tracker)
+    outside = tracker.toolkit.facts if isinstance(tracker, Outside) else {}
+    software, gpus = outside.get("software") or described(loaded.identity.device == "cuda")
     provenance = {
         "tracker version": _version(loaded.package),
         "harness": VERSION,
-        "python": platform.python_version(),
-        **{name: str(getattr(sys.modules[name], "__version__", "")) for name in _LIBRARIES if name in sys.modules},
+        **software,
         "system": f"{platform.system()} {platform.machine()}",
         "cpu": machine.processor(),
         "cores": machine.cores(),
-        "gpu": torch.cuda.get_device_name() if torch and gpus else None,
         "threads": setup.threads,
         "batch size": batch_size,
     }
@@ -51,7 +48,7 @@ def facts_of(loaded: LoadedTracker, setup: Setup) -> TrackerFacts:
         bool(getattr(tracker, "deterministic", False)),
         batch_size,
         gpus if loaded.takes_device else 0,
-        psutil.Process().memory_info().rss,
+        psutil.Process().memory_info().rss + outside.get("memory", 0),
         can_batch,
         bool(getattr(tracker, "multi_target", False)),
         needs,

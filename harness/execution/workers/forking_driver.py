@@ -15,12 +15,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NoReturn
 
-from harness.errors import one_line
 from harness.execution.driver import IN_CALL, Driver, Ending, new_tally
 from harness.execution.job import PlannedRun
 from harness.execution.workers.messages import PULSE_SECONDS, receive
+from harness.trackers.failures import failure_line
 from harness.trackers.inputs.reads import Reads
 from harness.trackers.loading import LoadedTracker
+from harness.trackers.portable import costs
 from harness.trackers.state import forks
 from harness.trackers.state.imports import is_fresh
 
@@ -74,6 +75,8 @@ class ForkingDriver:
             if (status := self._dismiss(close=False)) == -signal.SIGUSR1:
                 os._exit(1)  # the supervisor has given up on this worker
             ending = Ending(self._run.job.name, forks.ending(status), {})
+        if ending.cost and "host_memory" in ending.cost:  # a fork's peak leaves out the loading
+            ending.cost.update(costs.largest(ending.cost, costs.host_peak()))
         self.tally[IN_CALL] = 0
         for name in libraries:  # else every run would wait for what the tracker imports late
             with suppress(Exception):
@@ -111,7 +114,7 @@ class ForkingDriver:
             attributes.update(as_built)
         except BaseException as error:
             traceback.print_exception(error)
-            link.sendall(pickle.dumps((Ending(run.job.name, one_line(error), {}), [])))
+            link.sendall(pickle.dumps((Ending(run.job.name, failure_line(error), {}), [])))
         finally:
             try:
                 self._flush()

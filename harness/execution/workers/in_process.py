@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice
 
 from harness import machine
-from harness.errors import HarnessError, one_line
+from harness.errors import HarnessError
 from harness.execution.driver import Driver
 from harness.execution.executor import (
     Executor,
@@ -24,6 +24,7 @@ from harness.execution.job import Job
 from harness.execution.runner import Runner
 from harness.execution.workers.copying_driver import CopyingDriver
 from harness.execution.workers.facts import facts_of
+from harness.trackers.failures import failure_line
 from harness.trackers.guest import as_guest, limited_threads
 from harness.trackers.loading import load_tracker
 
@@ -46,7 +47,7 @@ class InProcess(Executor):
         except HarnessError:
             raise
         except (Exception, SystemExit) as error:
-            raise LoadFailure(one_line(error), traceback.format_exc()) from error
+            raise LoadFailure(failure_line(error), traceback.format_exc()) from error
         self._cleanup.enter_context(limited_threads(setup.threads))
         self._driver = Driver(loaded) if loaded.keeps_own_state else CopyingDriver(loaded)
         self._cleanup.callback(self._driver.close)
@@ -70,7 +71,7 @@ class InProcess(Executor):
                     raise
                 runner.underway.clear()
                 driver.streams.clear()
-                yield failure(failed, one_line(error), traceback.format_exc())
+                yield failure(failed, failure_line(error), traceback.format_exc())
             frames, underway = runner.progress()
             yield Progress(frames - frames_before, underway)
 

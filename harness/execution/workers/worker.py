@@ -16,7 +16,7 @@ from typing import Any
 
 import PIL.TiffImagePlugin  # noqa: F401 (it reads EXIF; here no run waits for it, or takes it for the tracker's)
 
-from harness.errors import HarnessError, UsageError, one_line
+from harness.errors import HarnessError, UsageError
 from harness.execution.driver import IN_CALL, SERVED, Driver
 from harness.execution.executor import Setup, TrackerFacts
 from harness.execution.runner import Runner
@@ -25,6 +25,7 @@ from harness.execution.workers.copying_driver import CopyingDriver
 from harness.execution.workers.facts import facts_of
 from harness.execution.workers.forking_driver import ForkingDriver
 from harness.execution.workers.messages import Assignment, Ended, Notice, Pulse, Ready, Refused
+from harness.trackers.failures import failure_line
 from harness.trackers.inputs.reads import Reads
 from harness.trackers.inputs.watch import OWN_THREADS
 from harness.trackers.loading import LoadedTracker, load_tracker
@@ -105,13 +106,18 @@ class Worker:
     def fail(self, error: BaseException) -> None:
         """A tracker that has raised may be in any state, a GPU's included, so its process is not used again."""
         traceback.print_exception(error)
-        self.send(Ended(one_line(error)))
+        self.send(Ended(failure_line(error)))
         os._exit(1)
 
 
 def _load(setup: Setup, preloaded: set[str]) -> tuple[Driver | ForkingDriver, TrackerFacts]:
+    def load() -> LoadedTracker:
+        loaded = load_tracker(setup.spec, setup.device, setup.seed, preloaded)
+        loaded.has_own_process = not setup.spec.given
+        return loaded
+
     def load_again() -> tuple[LoadedTracker, Reads]:
-        again = load_tracker(setup.spec, setup.device, setup.seed, preloaded)
+        again = load()
         facts = facts_of(again, setup)
         (setup.reloads or facts).check_same(facts)
         return again, facts.reads
@@ -119,7 +125,7 @@ def _load(setup: Setup, preloaded: set[str]) -> tuple[Driver | ForkingDriver, Tr
     if setup.reloads:
         return ForkingDriver(load_again), replace(setup.reloads, may_remember=False)
     threads, connections = forks.thread_count(), forks.connections()
-    loaded = load_tracker(setup.spec, setup.device, setup.seed, preloaded)
+    loaded = load()
     facts = facts_of(loaded, setup)
     if loaded.keeps_own_state:
         return Driver(loaded), replace(facts, may_remember=not facts.takes_batches)

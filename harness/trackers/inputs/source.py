@@ -12,13 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.digests import file_digest, text_digest
+from harness.trackers.portable.checkpoints import WEIGHTS_SUFFIXES
 
 HARNESS = Path(__file__).resolve().parents[2]
 _MODULE_SUFFIXES = (*importlib.machinery.EXTENSION_SUFFIXES, ".py")
-WEIGHTS_SUFFIXES = (
-    ".pt", ".pth", ".pth.tar", ".ckpt", ".onnx", ".safetensors", ".caffemodel", ".prototxt", ".engine", ".pb", ".h5",
-    ".tflite", ".mat",
-)  # fmt: skip
 
 # Not on first use: sysconfig imports a module then, and our import hook asks `is_local` about that one.
 _LIBRARIES = (HARNESS, *(Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib")))

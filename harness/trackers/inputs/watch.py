@@ -20,7 +20,9 @@ from harness.digests import Stamp, file_clock, text_digest
 from harness.trackers.inputs import reads
 from harness.trackers.inputs.packages import Packages
 from harness.trackers.inputs.reads import FILE, HINT, NEW, PACKAGE, SERIES, UNSTEADY, VARIABLE, Reads, Surroundings
-from harness.trackers.inputs.source import INSTALL_NAMES, WEIGHTS_SUFFIXES, is_local
+from harness.trackers.inputs.source import INSTALL_NAMES, is_local
+from harness.trackers.portable.checkout import is_evidence
+from harness.trackers.portable.checkpoints import WEIGHTS_SUFFIXES
 
 # ruff: noqa: PTH100, PTH111, PTH116, PTH117, PTH118, PTH120 (this runs for each file that is opened, and Paths are slow)
 
@@ -63,6 +65,8 @@ class Watch:
         """The files that the tracker is being given."""
         self.libraries: set[str] = set()
         """Modules that the tracker imports, even if they were there before."""
+        self.search_path = sys.path
+        """Where its packages lie, which is elsewhere for a tracker in another Python."""
         self.keeps_hints = True
         self.may_write_later = False
         """The tracker has a `close`, which may write a log that a parameter names."""
@@ -79,6 +83,9 @@ class Watch:
         self._digest = functools.lru_cache(1024)(lambda path, stamp: reads.file_value(path))
         self._packages = functools.lru_cache(1)(Packages)
         self._is_loading, self._began = True, time.time_ns()
+        self._prepare()
+
+    def _prepare(self) -> None:
         _install_hooks()
 
     def __enter__(self) -> None:
@@ -99,7 +106,7 @@ class Watch:
         self.places |= {"<data>": data} if data else {}
 
     def surroundings(self) -> Surroundings:
-        return Surroundings(dict(self.places), dict(os.environ), list(sys.path))
+        return Surroundings(dict(self.places), dict(os.environ), list(self.search_path))
 
     def hint(self, key: str, value: str) -> None:
         self._reads.setdefault(key, value)
@@ -137,7 +144,7 @@ class Watch:
             text = os.fsdecode(target)
             path = os.path.abspath(text)
             if event in ("os.listdir", "os.scandir"):
-                if "importlib" not in sys._getframe(2).f_code.co_filename and self._matters(path, True):
+                if is_evidence(sys._getframe(2)) and self._matters(path, True):
                     self._listed.add(path)
             elif path not in self.frames and self._matters(path):
                 use = self._use(path, text)
@@ -276,8 +283,28 @@ class Watch:
         if len(sys.modules) != len(self._modules):
             new |= _top_level(sys.modules.keys() - self._modules)
             self._modules = set(sys.modules)
-        for name, version in self._packages(tuple(sys.path)).providing(new).items() if new else ():
+        for name, version in self._packages(tuple(self.search_path)).providing(new).items() if new else ():
             self._reads[f"{PACKAGE} {name}"] = version
+
+
+class Unwatched(Watch):
+    """For runs of which nothing is stored."""
+
+    def _prepare(self) -> None:
+        pass  # an audit hook could never be taken out of the caller's process
+
+    def __enter__(self) -> None:
+        pass
+
+    def take(self) -> Reads:
+        return {}
+
+
+def hear_of_modules(names: Iterable[str], search_path: list[str]) -> None:
+    """The tracker that is being called has imported them in another Python."""
+    if watch := _listener():
+        watch.libraries.update(names)
+        watch.search_path = search_path
 
 
 def _caller(frame: FrameType | None) -> FrameType | None:

@@ -24,7 +24,8 @@ from typing import Any, NamedTuple
 
 from harness.digests import Hasher
 from harness.trackers.inputs.reads import file_value, is_path
-from harness.trackers.inputs.source import WEIGHTS_SUFFIXES, is_local
+from harness.trackers.inputs.source import is_local
+from harness.trackers.portable.checkpoints import WEIGHTS_SUFFIXES
 
 _PLAIN = {type(None), bool, int, float, bytes, list, dict}
 _IMMUTABLE = (type(None), int, float, str, bytes, tuple, frozenset)
@@ -67,8 +68,9 @@ class Variable:
 
 
 class Memory(pickle.Pickler):
-    def __init__(self, root: Any, package: str) -> None:
+    def __init__(self, root: Any, package: str, hashes_arrays: bool = True) -> None:
         """`package` is the tracker's, and counts as its own code even where it is installed."""
+        self._hashes_arrays = hashes_arrays
         self._hasher, self._arrays = Hasher(), Hasher()
         super().__init__(_Hashing(self._hasher), protocol=5)
         self.variables: list[Variable] = []
@@ -81,6 +83,8 @@ class Memory(pickle.Pickler):
         """Whether a deep copy of the instance is a whole one."""
         self.has_threads = False
         self.named_weights: set[str] = set()
+        self.layers: list[Any] = []
+        """Its `torch.nn.Module`s."""
         self.empty_caches: list[Any] = []
         self._package = package
         self._pending: deque[Any] = deque()
@@ -182,15 +186,18 @@ class Memory(pickle.Pickler):
             if not item.is_leaf:
                 self.uncopyable[id(item)] = item
             with suppress(RuntimeError, TypeError):  # sparse, quantised or without data
-                self._arrays.update(item.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
+                if self._hashes_arrays:
+                    self._arrays.update(item.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
             return str(item.dtype), tuple(item.shape), item.requires_grad
+        if torch and issubclass(kind, torch.nn.Module):
+            self.layers.append(item)
         if torch and issubclass(kind, torch.jit.ScriptModule):
             return item.training, list(item.state_dict().items())
         if numpy and kind is numpy.ndarray and not item.dtype.hasobject:
             base = id(item if item.base is None else item.base)
             self.is_copyable &= base not in self._array_bases  # two views of one array would part in a copy
             self._array_bases.add(base)
-            self._arrays.update(item.tobytes())
+            self._arrays.update(item.tobytes() if self._hashes_arrays else b"")
             return str(item.dtype), item.shape
         if kind is argparse.Namespace:
             return sorted((name, value) for name, value in vars(item).items() if name not in _OPTIONS_OF_A_RUN)

@@ -20,6 +20,13 @@ class OpenCvTracker(harness.Tracker):
 
     deterministic = True
 
+    def create(self) -> Any:
+        name = f"Tracker{type(self).__name__}"
+        return getattr(cv2 if hasattr(cv2, name) else vars(cv2)["legacy"], name).create()
+
+    def confidence(self, is_found: bool) -> float:
+        return float(is_found)
+
     def init(self, image: np.ndarray, box: harness.Box) -> None:
         self.first = self.box = box
         self.inner: Any = None
@@ -32,8 +39,7 @@ class OpenCvTracker(harness.Tracker):
         # Both generators start as in a new process, so the boxes do not depend on what ran before.
         cv2.setRNGSeed(0)
         ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).srand(1)
-        name = f"Tracker{type(self).__name__}"
-        inner = getattr(cv2 if hasattr(cv2, name) else vars(cv2)["legacy"], name).create()
+        inner = self.create()
         try:
             if inner.init(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), tuple(map(int, self.followed))) is not False:
                 self.inner = inner
@@ -50,7 +56,7 @@ class OpenCvTracker(harness.Tracker):
             x, y = np.add(self.first.centre, now.centre) - self.followed.centre
             w, h = self.first.w * now.w / self.followed.w, self.first.h * now.h / self.followed.h
             self.box = harness.Box.around(x, y, w, h)
-        return harness.Prediction(self.box, {"confidence": float(is_found)})
+        return harness.Prediction(self.box, {"confidence": self.confidence(is_found)})
 
     def fingerprint(self) -> Mapping[str, str]:
         return {"opencv": cv2.__version__}

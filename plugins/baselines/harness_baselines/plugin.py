@@ -1,10 +1,11 @@
 """Registers the baselines without importing OpenCV."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import harness
-from harness_baselines.opencv_build import installed_trackers
+from harness_baselines.opencv_build import WITH_MODEL_FILES, installed_trackers
 from harness_baselines.static import Static
 
 
@@ -12,6 +13,21 @@ from harness_baselines.static import Static
 class NccParameters:
     search: Annotated[float, harness.Range(1.5, 4), "The search window, in target sizes"] = 2.0
     rate: Annotated[float, harness.Range(0, 0.5), "How fast the template follows the target"] = 0.0
+
+
+@dataclass
+class NetworkParameters:
+    name: Annotated[Literal["dasiamrpn", "goturn", "nano", "vit"], "The tracker"]
+    models: Annotated[tuple[Path, ...], "Its model files, joined with +"]
+
+
+@harness.hookimpl
+def harness_adapters() -> list[harness.Adapter]:
+    if not (names := installed_trackers(tuple(WITH_MODEL_FILES))):
+        return []
+    summary = f"OpenCV's trackers that need model files: {', '.join(names)}"
+    factory = "harness_baselines.opencv_networks:Network"
+    return [harness.Adapter("opencv", factory, summary, harness.parameters_of(NetworkParameters))]
 
 
 @harness.hookimpl

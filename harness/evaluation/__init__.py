@@ -1,0 +1,1 @@
+"""Scores a live tracker in the caller's process, as during training."""

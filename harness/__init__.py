@@ -69,7 +69,7 @@ __all__ = [
     "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Mask", "Metric",
     "Paper", "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
     "TrackerInfo", "Update", "UsageError", "__version__", "check", "evaluate", "export_results", "fetch",
-    "hookimpl", "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions", 
+    "hookimpl", "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions",
     "render", "report", "run", "track", "tracks_of", "tune",
 ]  # fmt: skip
 

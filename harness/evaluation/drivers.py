@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
+from harness.evaluation.networks import Networks
 from harness.execution.driver import Driver
 from harness.execution.job import PlannedRun
 from harness.execution.workers.copying_driver import CopyingDriver
@@ -38,7 +39,9 @@ class _LiveDriver(Driver):
         package = type(instance).__module__.partition(".")[0]
         check_declarations(tracker := adapted(instance))
         super().__init__(BuiltTracker(tracker, Unwatched(), None, package, isinstance(tracker, BatchTracker)))
-        self._original = Snapshot.of(Memory(tracker, package, hashes_arrays=False), tracker)
+        self._networks = networks = Networks(tracker)
+        root = tracker, networks.attributes, list(dict.fromkeys(map(type, networks.in_place)))
+        self._original = Snapshot.of(Memory(root, package, networks.in_place), root)
         self._modes = [(layer, layer.training) for layer in self._original.memory.layers]
         self._has_copy = False
 
@@ -47,11 +50,14 @@ class _LiveDriver(Driver):
             self.loaded.tracker = self._calls.tracker = None  # its memory is needed for the next
             for layer, _ in self._modes:  # before they are copied, since some cannot be
                 layer.training = False
-            self.loaded.tracker, self._has_copy = self._original.copy().install(), True
+            self.loaded.tracker, attributes, _ = self._original.copy().install()
+            self._networks.prepare(attributes)
+            self._has_copy = True
             self.calls_by_width.clear()
         super().add(run)
 
     def close(self) -> None:
+        self._networks.rewind()
         self._original.install()
         for layer, was_training in self._modes:
             layer.training = was_training

@@ -10,7 +10,7 @@ from support import cli
 from support.otb_copy import make_otb
 
 from harness.geometry.shapes import Box, Polygon
-from harness.trackers.adapters.got10k import adapted
+from harness.trackers.adapters.wrapping import adapted
 from harness.trackers.calls import first_region
 from harness.workspace.store import Workspace
 

@@ -15,7 +15,7 @@ _TRAINERS = ("ltr.admin", "dlframework.common.utils", "lib.train.admin")
 _RECORDS = ("settings.Settings", "local.EnvironmentSettings", "stats.AverageMeter", "stats.StatValue")
 
 
-class _Record:
+class Record:
     """Stands in for the settings and statistics that pytracking's trainer saves, and that no tracker calls."""
 
 
@@ -52,4 +52,4 @@ def _harmless() -> Iterator[Any]:
         yield np.empty(0).__reduce__()[0], f"{package}.multiarray._reconstruct"
     for trainer in _TRAINERS:
         yield _Constructor, f"{trainer}.model_constructor.NetConstructor"
-        yield from ((_Record, f"{trainer}.{name}") for name in _RECORDS)
+        yield from ((Record, f"{trainer}.{name}") for name in _RECORDS)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import gc
 from contextlib import contextmanager
-from types import FunctionType, ModuleType
+from types import FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any, Iterator
+
+_CODE = (type, FunctionType, ModuleType, FrameType, GeneratorType)
+"""Through any of them, all of the process is in reach."""
 
 
 def reachable(root: Any) -> Iterator[Any]:
@@ -15,7 +18,7 @@ def reachable(root: Any) -> Iterator[Any]:
         item = pending.pop()
         yield item
         for held in gc.get_referents(item):
-            if id(held) not in seen and not issubclass(type(held), (type, FunctionType, ModuleType)):
+            if id(held) not in seen and not issubclass(type(held), _CODE):
                 seen[id(held)] = held
                 pending.append(held)
 

@@ -13,6 +13,7 @@ from typing import Any, Sequence
 import numpy as np
 
 from .checkout import Checkout, entries, override
+from .checkpoints import Record
 from .faults import WrongCall
 from .objects import holders
 from .toolkit import Toolkit, box_of_area, enclosing_box
@@ -71,7 +72,8 @@ def _provide_local_paths(checkout: Checkout, home: Path, prefix: str) -> None:
                 setattr(paths, key, str(folder))
     local.local_env_settings = lambda: paths
     if (checkout.root / "ltr/admin").is_dir() and not (checkout.root / "ltr/admin/local.py").is_file():
-        sys.modules["ltr.admin.local"] = ModuleType("ltr.admin.local")  # its loader imports this, and reads nothing
+        trainer = sys.modules["ltr.admin.local"] = ModuleType("ltr.admin.local")
+        vars(trainer)["EnvironmentSettings"] = Record  # checkpoints hold one
 
 
 def _prepare(params: Any, checkout: Checkout, checkpoint: str | None) -> None:

@@ -15,7 +15,7 @@ import pickle
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import EnumMeta
@@ -68,15 +68,18 @@ class Variable:
 
 
 class Memory(pickle.Pickler):
-    def __init__(self, root: Any, package: str, hashes_arrays: bool = True) -> None:
-        """`package` is the tracker's, and counts as its own code even where it is installed."""
-        self._hashes_arrays = hashes_arrays
+    def __init__(self, root: Any, package: str, in_place: Iterable[Any] = ()) -> None:
+        """`package` is the tracker's, and counts as its own code even where it is installed.
+
+        What is `in_place` is neither looked into nor copied.
+        """
         self._hasher, self._arrays = Hasher(), Hasher()
         super().__init__(_Hashing(self._hasher), protocol=5)
         self.variables: list[Variable] = []
         self.namespaces: list[Any] = []
         """The classes, functions and modules' globals that a run could add variables to."""
-        self.uncopyable: dict[int, Any] = {}
+        self.uncopyable: dict[int, Any] = {id(item): item for item in in_place}
+        self._in_place = set(self.uncopyable)
         self.reached: set[int] = set()
         self.modules: set[str] = set()
         self.is_copyable = True
@@ -150,6 +153,8 @@ class Memory(pickle.Pickler):
             return None
         if issubclass(kind, type | FunctionType | ModuleType):
             return self._code(item)
+        if id(item) in self._in_place:
+            return kind.__name__.encode()
         if id(item) in self._library_globals and not issubclass(kind, _IMMUTABLE):
             self.uncopyable[id(item)] = item
             if not self._library_globals[id(item)] or not hasattr(item, "__dict__"):
@@ -186,8 +191,7 @@ class Memory(pickle.Pickler):
             if not item.is_leaf:
                 self.uncopyable[id(item)] = item
             with suppress(RuntimeError, TypeError):  # sparse, quantised or without data
-                if self._hashes_arrays:
-                    self._arrays.update(item.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
+                self._arrays.update(item.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
             return str(item.dtype), tuple(item.shape), item.requires_grad
         if torch and issubclass(kind, torch.nn.Module):
             self.layers.append(item)
@@ -197,7 +201,7 @@ class Memory(pickle.Pickler):
             base = id(item if item.base is None else item.base)
             self.is_copyable &= base not in self._array_bases  # two views of one array would part in a copy
             self._array_bases.add(base)
-            self._arrays.update(item.tobytes() if self._hashes_arrays else b"")
+            self._arrays.update(item.tobytes())
             return str(item.dtype), item.shape
         if kind is argparse.Namespace:
             return sorted((name, value) for name, value in vars(item).items() if name not in _OPTIONS_OF_A_RUN)
@@ -262,9 +266,7 @@ class Memory(pickle.Pickler):
             return self._namespace(vars(item))
         if not isinstance(item, FunctionType):
             return item
-        steps = list(_instructions(item.__code__))
-        names = dict.fromkeys(step.argval for step in steps if step.opname.endswith(("_GLOBAL", "LOAD_NAME")))
-        imports = [step.argval for step in steps if step.opname == "IMPORT_NAME"]
+        names, imports = _globals_and_imports(item.__code__)
         package = item.__globals__.get("__package__") or ""
         self.modules.update(imports)
         return (
@@ -340,6 +342,13 @@ def _all_globals() -> list[tuple[str, dict[str, Any]]]:
     # Not through `vars`, which would load a lazy module.
     modules = [(name, module) for name, module in list(sys.modules.items()) if issubclass(type(module), ModuleType)]
     return [(name, ModuleType.__getattribute__(module, "__dict__")) for name, module in modules]
+
+
+@functools.lru_cache(1 << 12)
+def _globals_and_imports(code: CodeType) -> tuple[list[str], list[str]]:
+    steps = list(_instructions(code))
+    names = dict.fromkeys(step.argval for step in steps if step.opname.endswith(("_GLOBAL", "LOAD_NAME")))
+    return list(names), [step.argval for step in steps if step.opname == "IMPORT_NAME"]
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,13 +15,21 @@ sequences = click.option("--sequences", metavar="A,B", help="Only these sequence
 device = click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:0,cuda:1.")
 workspace = click.option("--workspace", type=FOLDER, help="Default: $HARNESS_WORKSPACE, else ./workspace.")
 
-datasets_data = click.option(
-    "--data", multiple=True, metavar="[NAME=]FOLDER", help="A copy of a dataset on disk. It is never written to."
-)
+
+def datasets_and_data(dataset_help: str, data_help: str, required: bool = False) -> Callable[[Any], Any]:
+    """For a command that takes several datasets, and a folder for each."""
+    datasets = click.option(
+        "--dataset", multiple=True, required=required, is_eager=True, metavar="NAME", help=dataset_help
+    )
+    folders = click.option(
+        "--data", multiple=True, type=FOLDER, callback=_folders, metavar="[NAME=]FOLDER", help=data_help
+    )
+    return lambda command: datasets(folders(command))
 
 
-def data_of(datasets: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
-    """For one dataset the last folder counts, since wrapper scripts preset one."""
-    if len(set(datasets)) == 1 < len(set(given)):
+def _folders(context: click.Context, option: click.Parameter, given: tuple[Path, ...]) -> Path | tuple[Path, ...]:
+    if not given or len(set(context.params.get("dataset", ()))) != 1:
+        return given
+    if len(set(given)) > 1:  # wrapper scripts preset one
         click.echo(f"--data is given more than once. Using the last: {given[-1]}.", err=True)
-    return given[-1:] if len(set(datasets)) == 1 else given
+    return given[-1]

@@ -20,8 +20,7 @@ from harness.execution.executor import FRAME_TIMEOUT, LOAD_TIMEOUT
 )
 @click.option("--name", metavar="LABEL", help="What reports call the tracker. Default: its SPEC.")
 @click.option("--grid", multiple=True, metavar="KEY=VALUES", help="Run each of A,B or of a pattern's files.")
-@click.option("--dataset", multiple=True, required=True, metavar="NAME", help="See `harness list`.")
-@options.datasets_data
+@options.datasets_and_data("See `harness list`.", "A copy of a dataset on disk. It is never written to.", required=True)
 @options.protocol
 @options.sequences
 @click.option("--max-frames", type=click.IntRange(min=2), help="Shorten each sequence, for a smoke test.")
@@ -41,5 +40,4 @@ def command(**arguments: Any) -> None:
     """Run trackers on datasets, continuing where the same run left off."""
     if arguments["workers"] != 0:  # else NumPy starts a thread for each core here, and they spin while a worker loads
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    arguments["data"] = options.data_of(arguments["dataset"], arguments["data"])
     harness.run(**arguments)

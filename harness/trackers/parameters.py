@@ -1,6 +1,7 @@
 """Typed tracker parameters, read from a signature and parsed from the command line."""
 
 import dataclasses
+import difflib
 import inspect
 import math
 import re
@@ -166,6 +167,12 @@ def _choices(option: Any) -> tuple[Any, ...]:
     return tuple(option) if isinstance(option, EnumMeta) else ()
 
 
+def _is_misspelt(name: str, known: str) -> bool:
+    """`**kwargs` would take it without a word, and the default would be scored under its label."""
+    is_numbered = name.rstrip("0123456789_") == known != name
+    return not is_numbered and difflib.SequenceMatcher(None, name.lower(), known.lower()).ratio() > 0.85
+
+
 def resolve_values(parameters: Iterable[Parameter], given: Mapping[str, str]) -> dict[str, Any]:
     """Every parameter's value: the parsed text where one is given, else the default."""
     by_name = {parameter.name: parameter for parameter in parameters}
@@ -174,7 +181,8 @@ def resolve_values(parameters: Iterable[Parameter], given: Mapping[str, str]) ->
     for name, text in given.items():
         if name == "python" and name not in by_name:  # `**kwargs` would swallow it
             raise UsageError("python= goes with a checkout's SPEC, such as got10k:repo=DIR,tracker=module:Class.")
-        if not (parameter := by_name.get(name, None if name == "device" else other)):
+        is_slip = name == "device" or any(_is_misspelt(name, known) for known in by_name)
+        if not (parameter := by_name.get(name, None if is_slip else other)):
             raise unknown("parameter", name, by_name)
         values[name] = parameter.parse(text)
     for name, value in values.items():

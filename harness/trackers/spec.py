@@ -42,7 +42,7 @@ class TrackerSpec:
             if not match["name"]:
                 raise UsageError(f"Name the tracker's class too: {match['file']}:ClassName.")
             return cls(text, match["name"], file, _parse_settings(match["settings"] or ""))
-        if (match := _MODULE_SPEC.fullmatch(text)) and not _registered_kind(match["module"]):
+        if (match := _MODULE_SPEC.fullmatch(text)) and _names_a_class(match["module"], match["name"]):
             return cls(text, f"{match['module']}:{match['name']}", None, _parse_settings(match["settings"] or ""))
         name, _, settings = text.partition(":")
         return cls(text, name, None, _parse_settings(settings))
@@ -103,6 +103,11 @@ TrackerLike = str | type | Tracker | TrackerSpec
 def check_is_tracker(tracker: Any) -> None:
     if not (hasattr(tracker, "update") if inspect.isclass(tracker) else has_interface(adapted(tracker))):
         raise UsageError(f"A tracker is a SPEC, or a class or an instance with init and update, not {tracker!r}.")
+
+
+def _names_a_class(module: str, name: str) -> bool:
+    """And not, as `ncc:rate` does, a parameter that lacks its value."""
+    return ("." in module or not name.islower()) and not _registered_kind(module)
 
 
 def _registered_kind(name: str) -> registry.Kind | None:

@@ -12,6 +12,7 @@ from support.manual import PAGES, shell_lines, text_of
 
 from harness import UsageError, registry
 from harness.cli.main import main
+from harness.execution.grid import variants
 from harness.trackers.spec import TrackerSpec
 
 TAKE_A_SPEC = {"run", "tune", "track", "fetch", "ini", "serve"}
@@ -74,7 +75,7 @@ def check_call(words):
         if name in ("dataset", "protocol"):
             registry.find(name, value)
         elif name in ("tracker", "trackers") and command.name in TAKE_A_SPEC:
-            TrackerSpec.parse(value).checked()
+            variants(TrackerSpec.parse(value), None, [re.sub(r"\*", "1", text) for text in given.get("grid", ())])
 
 
 @pytest.fixture

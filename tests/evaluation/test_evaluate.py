@@ -72,9 +72,9 @@ def test_a_checkout_and_a_live_tracker_in_its_shape_score_alike(tmp_path):
 @pytest.fixture
 def decoded(monkeypatch):
     """The frames that are decoded from now on, with nothing kept from before."""
-    names, read = [], ImageFiles.read
+    names, read = [], ImageFiles._read
     monkeypatch.setattr(api, "_frames", FrameStore())
-    monkeypatch.setattr(ImageFiles, "read", lambda self, index: names.append(index) or read(self, index))
+    monkeypatch.setattr(ImageFiles, "_read", lambda self, *where: names.append(where) or read(self, *where))
     return names
 
 

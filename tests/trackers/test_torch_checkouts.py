@@ -57,12 +57,15 @@ def run(spec, **options):
 
 
 def test_a_hard_coded_cuda_call_is_named_and_can_be_made_harmless(spec, caplog):
-    before = torch.Tensor.cuda, torch.load, torch.cuda.is_available, torch.serialization.get_safe_globals()
+    def patchable():
+        return torch.Tensor.cuda, torch.load, torch.cuda.is_available, set(torch.serialization.get_safe_globals())
+
+    before = patchable()
     with pytest.raises(harness.HarnessError):
         run(spec)
     assert "CUDA hard-coded, as with .cuda()" in caplog.text
     assert run(spec + ",cuda_as_cpu=true").manifest.identity["device"] == "cpu"
-    assert before == (torch.Tensor.cuda, torch.load, torch.cuda.is_available, torch.serialization.get_safe_globals())
+    assert patchable() == before
 
 
 def test_weights_that_a_snapshot_lacks_are_named(spec, tmp_path, capsys):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -73,3 +74,37 @@ def test_listing_imports_neither_opencv_nor_numpy():
     assert (
         subprocess.check_output([sys.executable, "-c", script], text=True) == "['static', 'ncc', 'opencv-mil'] set()\n"
     )
+
+
+def test_a_network_tracker_gets_its_files_and_gives_its_score(tmp_path, monkeypatch):
+    made = []
+
+    class Nano:
+        Params = SimpleNamespace
+
+        @classmethod
+        def create(cls, parameters):
+            made.append(vars(parameters))
+            answers = {"update": lambda _: (True, (42, 30, 24, 24)), "getTrackingScore": lambda: 0.75}
+            return SimpleNamespace(init=lambda *_: None, **answers)
+
+    monkeypatch.setattr(cv2, "TrackerNano", Nano)
+    for name in "ab":
+        (tmp_path / name).touch()
+    tracker = load(f"opencv:name=nano,models={tmp_path / 'a'}+{tmp_path / 'b'}")
+    tracker.init(FRAMES[0], harness.Box(40, 30, 24, 24))
+    assert tracker.update(FRAMES[1]) == harness.Prediction((42, 30, 24, 24), {"confidence": 0.75})
+    assert made[-1] == {"backbone": str(tmp_path / "a"), "neckhead": str(tmp_path / "b")}
+
+
+@pytest.mark.parametrize(
+    ("models", "message"),
+    [
+        (__file__, "takes models=BACKBONE"),
+        (f"{__file__}+gone", "gone does not"),
+        (f"{__file__}+{__file__}", "cannot run"),
+    ],
+)
+def test_wrong_model_files_are_refused(models, message):
+    with pytest.raises(harness.UsageError, match=message):
+        load(f"opencv:name=nano,models={models}")

@@ -42,7 +42,7 @@ class _LiveDriver(Driver):
         self._networks = networks = Networks(tracker)
         root = tracker, networks.attributes, list(dict.fromkeys(map(type, networks.in_place)))
         self._original = Snapshot.of(Memory(root, package, networks.in_place), root)
-        self._modes = [(layer, layer.training) for layer in self._original.memory.layers]
+        self._modes = [(layer, layer.training) for top in self._original.memory.layers for layer in top.modules()]
         self._has_copy = False
 
     def add(self, run: PlannedRun) -> None:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harness.errors import HarnessError
-from harness.execution.conversation import OPENING_CALLS, Reply, Tracked, converse
+from harness.execution.conversation import Reply, Tracked, converse
 from harness.execution.job import PlannedRun
 from harness.execution.supply import FrameSupply
 from harness.media.frames import Marks
@@ -99,7 +99,7 @@ class Driver:
 
     def add(self, run: PlannedRun) -> None:
         job, tracker = run.job, self.loaded.tracker
-        uncounted = max(min(len(run.start.frames), OPENING_CALLS) - COUNTED_CALLS, 1) if job.is_counted else None
+        uncounted = max(len(job.replay or ()) - COUNTED_CALLS, 1) if job.is_counted else None
         if not self.streams:
             self.loaded.watch.begin_run(job.data)
             self._counter = costs.Counter(uncounted) if uncounted and not isinstance(tracker, Outside) else None

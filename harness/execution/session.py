@@ -167,7 +167,7 @@ class Session:
         is_counted = {"parameters", "flops"} & opened.results.manifest.provenance.get(COST, {}).keys()
         if self._added and opened.reference and f"{PACKAGE} torch" in opened.known and not is_counted:
             try:
-                self._cost = replayer.play(replace(opened.reference[0], is_counted=True)).cost | self._cost
+                self._cost = replayer.count(*opened.reference) | self._cost
             except ReplayFailure as failure:
                 log.info("%s: its parameters and FLOPs could not be counted (%s).", self.label, failure)
 

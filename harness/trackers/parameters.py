@@ -167,6 +167,18 @@ def _choices(option: Any) -> tuple[Any, ...]:
     return tuple(option) if isinstance(option, EnumMeta) else ()
 
 
+def parameter_named(name: str, parameters: Iterable[Parameter]) -> Parameter:
+    by_name = {parameter.name: parameter for parameter in parameters}
+    takes_others = by_name.pop(ANY_OTHER.name, None) is not None
+    if name in by_name:
+        return by_name[name]
+    if name == "python":
+        raise UsageError("python= goes with a checkout's SPEC, such as got10k:repo=DIR,tracker=module:Class.")
+    if not takes_others or name == "device" or any(_is_misspelt(name, known) for known in by_name):
+        raise unknown("parameter", name, by_name)
+    return dataclasses.replace(ANY_OTHER, name=name)
+
+
 def _is_misspelt(name: str, known: str) -> bool:
     """`**kwargs` would take it without a word, and the default would be scored under its label."""
     is_numbered = name.rstrip("0123456789_") == known != name
@@ -175,16 +187,9 @@ def _is_misspelt(name: str, known: str) -> bool:
 
 def resolve_values(parameters: Iterable[Parameter], given: Mapping[str, str]) -> dict[str, Any]:
     """Every parameter's value: the parsed text where one is given, else the default."""
-    by_name = {parameter.name: parameter for parameter in parameters}
-    other = by_name.pop(ANY_OTHER.name, None)
-    values = {name: parameter.default for name, parameter in by_name.items()}
-    for name, text in given.items():
-        if name == "python" and name not in by_name:  # `**kwargs` would swallow it
-            raise UsageError("python= goes with a checkout's SPEC, such as got10k:repo=DIR,tracker=module:Class.")
-        is_slip = name == "device" or any(_is_misspelt(name, known) for known in by_name)
-        if not (parameter := by_name.get(name, None if is_slip else other)):
-            raise unknown("parameter", name, by_name)
-        values[name] = parameter.parse(text)
+    parameters = list(parameters)
+    values = {parameter.name: parameter.default for parameter in parameters if parameter.name != ANY_OTHER.name}
+    values |= {name: parameter_named(name, parameters).parse(text) for name, text in given.items()}
     for name, value in values.items():
         if value is REQUIRED:
             raise UsageError(f"Parameter {name} has no default. Add :{name}=VALUE to the tracker.")

@@ -7,8 +7,8 @@ from pathlib import Path
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from harness import files
-from harness.errors import UsageError, unknown
-from harness.trackers.parameters import Parameter, Range, format_value
+from harness.errors import UsageError
+from harness.trackers.parameters import Parameter, Range, format_value, parameter_named
 
 Distribution = CategoricalDistribution | FloatDistribution | IntDistribution
 Space = dict[str, Distribution]
@@ -20,11 +20,10 @@ def search_space(parameters: Iterable[Parameter], fixed: Mapping[str, str], want
     space: Space = {}
     for entry in list(wanted) or [name for name in by_name if by_name[name].search and name not in fixed]:
         name, _, text = (part.strip() for part in entry.partition("="))
-        if name not in by_name:
-            raise unknown("parameter", name, by_name)
+        parameter = parameter_named(name, by_name.values())
         if name in fixed or name in space:
             raise UsageError(f"The parameter {name} is given twice. Either fix it in the SPEC or search it.")
-        space[name] = _typed(by_name[name], text) if text else _declared(by_name[name])
+        space[name] = _typed(parameter, text) if text else _declared(parameter)
     if not space:
         raise UsageError("No open parameter declares a harness.Range. Say what to try: --search NAME=LOW..HIGH.")
     return dict(sorted(space.items()))

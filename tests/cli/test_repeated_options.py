@@ -33,7 +33,7 @@ def test_lists_add_up_and_a_value_may_be_said_again(line, name, value):
 @pytest.mark.parametrize(
     "line",
     [
-        "run --tracker static --dataset smoke --dataset otb100",
+        "tune --tracker static --dataset smoke --dataset otb100",
         "run --tracker static --dataset smoke --seed 1 --seed 2 --seed 1",
         "export --tracker a --tracker b",
         "export -o a.zip --output b.zip",

@@ -173,6 +173,20 @@ def test_a_model_in_training_and_the_generators_are_left_as_they_were(way, devic
     assert network[0].bias.grad is (None if way == "copied" else gradient)
 
 
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_scripted_network_runs_in_evaluation_mode_too():
+    torch = pytest.importorskip("torch")
+
+    class Scripted(Wanderer):
+        network = torch.jit.script(torch.nn.Sequential(torch.nn.Dropout(1.0)))
+
+        def update(self, image):
+            return self.box._replace(w=self.box.w * self.network(torch.ones(1)).item())
+
+    assert harness.evaluate(Scripted(), "smoke", protocol="ope", max_frames=2)["success"] > 0.7
+    assert all(layer.training for layer in Scripted.network.modules())
+
+
 def test_a_loss_from_before_can_still_be_differentiated():
     torch = pytest.importorskip("torch")
     tracker = Wanderer()

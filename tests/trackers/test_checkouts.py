@@ -220,3 +220,12 @@ def test_a_checkpoint_can_be_named_and_its_authors_paths_do_no_harm(tmp_path, ot
     local = "from types import SimpleNamespace\nlocal_env_settings = lambda: SimpleNamespace(prj_dir='/home/author')"
     write_files(folder, {"local.py": local})
     assert rows(run(spec, otb))[1][1] == 39
+
+
+def test_an_installed_package_is_never_run_in_the_checkouts_place(tmp_path, otb, monkeypatch):
+    checkouts.pysot(tmp_path / "installed")
+    monkeypatch.syspath_prepend(tmp_path / "installed")
+    spec = checkouts.pysot(tmp_path / "repo")
+    (tmp_path / "repo/renamed/__init__.py").unlink()
+    with pytest.raises(harness.UsageError, match="hides the one in"):
+        run(spec, otb)

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from harness.errors import HarnessError
+from harness.execution.conversation import OPENING_CALLS
 from harness.execution.evidence import openings
 from harness.execution.executor import Executor, Outcome, Setup
 from harness.execution.job import Job
 from harness.execution.plan import Plan
 from harness.trackers.inputs.reads import UNSTEADY, Reads, has_just_changed, is_hint, merge
 from harness.trackers.state import forks
-from harness.workspace.evidence import Probe, RunEvidence
+from harness.workspace.evidence import Probe, RunEvidence, Step
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ class Replayer:
 
     def run(self, job: Job) -> Outcome:
         [outcome] = [event for event in self.executor.run(iter([job]), 1) if isinstance(event, Outcome)]
-        self.note(outcome.reads)
+        self.note({} if job.is_counted else outcome.reads)
         if outcome.error:
             raise ReplayFailure(outcome)
         return outcome
@@ -60,6 +61,12 @@ class Replayer:
     def play(self, job: Job, evidence: RunEvidence | Outcome | None = None) -> Outcome:
         """The calls of an earlier opening, or else the protocol's."""
         return self.run(replace(job, replay=tuple(evidence.opening) if evidence else ()))
+
+    def count(self, job: Job, evidence: RunEvidence) -> dict[str, int]:
+        """Its parameters and FLOPs, from that opening's start and the frames after it, with no restart."""
+        first, frames = evidence.opening[0], job.runs(self.facts.deterministic, self.facts.multi_target)[0].start.frames
+        updates = [Step(frame, False, [], {}) for frame in frames[frames.index(first.frame) + 1 :][: OPENING_CALLS - 1]]
+        return self.run(replace(job, replay=(first, *updates), is_counted=True)).cost
 
     def first_play(self, job: Job, evidence: RunEvidence) -> Outcome:
         """One serves for all the stored sets that began with the same calls."""

@@ -106,7 +106,8 @@ class ForkingDriver:
             as_built = dict(attributes)
             ending = _drive(Driver(loaded, self.tally), run, self._threads)
             self._flush()
-            link.sendall(pickle.dumps((ending._replace(reads=reads | ending.reads), self._new_libraries(modules))))
+            libraries = [] if run.job.is_counted else self._new_libraries(modules)
+            link.sendall(pickle.dumps((ending._replace(reads=reads | ending.reads), libraries)))
             if link.recv(1) == _CLOSE:
                 loaded.close()
             # What the run opened, such as a video writer, is finished by its destructor. What was built is shared.

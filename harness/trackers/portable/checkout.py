@@ -56,6 +56,8 @@ class Checkout:
     def imported(self, name: str) -> Any:
         with self.loading():
             module = importlib.import_module(name)
+        if module.__name__ not in self.modules() and getattr(module, "__file__", None):
+            raise WrongCall(f"{name} comes from {module.__file__}, which hides the one in {self.root}.")
         self._choose_device()
         return module
 
@@ -111,7 +113,11 @@ class Checkout:
         """The file of each of its modules that has been imported. An environment may lie inside it."""
         prefix = f"{self.root}{os.sep}"
         files = {name: str(getattr(item, "__dict__", {}).get("__file__")) for name, item in list(sys.modules.items())}
-        return {name: file for name, file in files.items() if file.startswith(prefix) and not is_library(file)}
+        return {
+            name: file
+            for name, file in files.items()
+            if file.startswith(prefix) and not is_library(file[len(prefix) :])
+        }
 
 
 def entries(folder: Path) -> list[Path]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib.util
 import re
-import statistics
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -114,7 +113,7 @@ class Counter:
 
     def figures(self, tracker: Any) -> dict[str, int]:
         """Once the calls are made, by when it has loaded all that it needs."""
-        flops = 0 if self._is_blind else statistics.median_low(self._flops or [0])
+        flops = sorted(self._flops)[(len(self._flops) - 1) // 2] if self._flops and not self._is_blind else 0
         figures = {"parameters": self._parameters(tracker), "flops": flops}
         return {name: int(value) for name, value in figures.items() if value}
 

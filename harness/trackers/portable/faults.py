@@ -25,8 +25,8 @@ def explanation(error: BaseException | None, is_checkout: bool) -> str | None:
     """Of this error, or of one that a bare `except` has hidden behind it."""
     while error is not None and not isinstance(error, Fault):
         if isinstance(error, ModuleNotFoundError) and error.name:
-            way_out = ", or name the checkout's own interpreter with python=PATH" * is_checkout
-            return f"It needs the module {error.name}, which {sys.executable} lacks. Install what provides it{way_out}"
+            way_out = ", or name one that has it with python=PATH" * is_checkout
+            return f"It needs the module {error.name}, which {sys.executable} lacks. Install it there{way_out}"
         if isinstance(error, NoGpu) or _NO_GPU.search(str(error)):
             way_out = ", or add cuda_as_cpu=true, with which .cuda() does nothing" * is_checkout
             return f"It has CUDA hard-coded, as with .cuda(), and there is no GPU for it. Run it on one{way_out}"

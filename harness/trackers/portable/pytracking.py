@@ -26,7 +26,8 @@ _DATASET_NAMES = {
 
 
 def build(checkout: Checkout, name: str, config: str, checkpoint: str | None, **settings: Any) -> Pytracking:
-    package = checkout.package_with("parameter", "test/parameter")
+    package = checkout.package_with(f"parameter/{name}", f"test/parameter/{name}.py")
+    package = package or checkout.package_with("parameter", "test/parameter")
     if package is None:
         raise WrongCall(f"{checkout.root} is no pytracking checkout: no package in it has a folder `parameter`.")
     checkpoint = checkpoint and checkout.file("checkpoint", checkpoint)

@@ -20,11 +20,8 @@ class Networks:
         held = [item for layer in layers for name in _REGISTERS[:2] for item in getattr(layer, name).values()]
         tensors = list({id(item): item for item in held if item is not None}.values())
         is_scripted = any(isinstance(layer, torch.jit.ScriptModule) for layer in layers)
-        if (
-            is_scripted
-            or not hasattr(torch, "_foreach_copy_")
-            or not all(_is_writable(item, torch) for item in tensors)
-        ):
+        can_write = hasattr(torch, "_foreach_copy_") and all(_is_writable(item, torch) for item in tensors)
+        if is_scripted or not can_write:
             layers = tensors = []
         self._layers, self._torch = layers, torch
         self.in_place: list[Any] = [*layers, *tensors]

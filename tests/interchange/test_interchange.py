@@ -99,6 +99,14 @@ def test_imported_results_score_as_they_did_where_they_lay_after_the_files_are_g
     assert scores() == expected
 
 
+def test_pytrackings_export_has_its_names_and_is_read_back_with_the_same_scores(otb):
+    harness.import_results("theirs/A", "otb100", data=otb)
+    folder = harness.export_results(format="pytracking")
+    assert {"Jogging_1.txt", "Human4_2.txt"} <= {path.name for path in (folder / "A/default").iterdir()}
+    read_back = scores(dataset="otb100", data=otb, results=folder, workspace="empty")
+    assert list(read_back.values()) == list(scores().values())
+
+
 def test_the_same_files_continue_their_set_and_changed_ones_do_not(otb):
     (first,), (again,) = (harness.import_results("theirs/A", "otb100", data=otb) for _ in range(2))
     (other,) = harness.import_results("theirs/B", "otb100", data=otb, name="A")

@@ -77,7 +77,8 @@ _PYTRACKING = {
 
         def parameters():
             net = SimpleNamespace(net_path="dimp50.pth", use_gpu=True)
-            return SimpleNamespace(use_gpu=True, net=net, step=1.0, masks=False, vot_anno_conversion_type="preserve_area")
+            settings = {"step": 1.0, "masks": False, "vot_anno_conversion_type": "preserve_area"}
+            return SimpleNamespace(use_gpu=True, net=net, **settings)
     """,
     "tracker/dimp/__init__.py": """
         import os

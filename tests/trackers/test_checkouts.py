@@ -1,6 +1,8 @@
 """A checkout of each toolkit runs unedited, here and in another Python."""
 
+import ast
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +14,8 @@ from support.copies import command
 from support.masks import block, write_sequence
 
 import harness
+from harness import registry
+from harness.trackers import portable
 
 PYTHON = os.environ.get("HARNESS_PEERS_PYTHON", sys.executable)
 OUTSIDE = f",python={PYTHON}"
@@ -229,3 +233,16 @@ def test_an_installed_package_is_never_run_in_the_checkouts_place(tmp_path, otb,
     (tmp_path / "repo/renamed/__init__.py").unlink()
     with pytest.raises(harness.UsageError, match="hides the one in"):
         run(spec, otb)
+
+
+@pytest.mark.parametrize("file", sorted(Path(*portable.__path__).glob("*.py")), ids=lambda file: file.name)
+def test_what_runs_in_another_python_needs_neither_the_harness_nor_a_new_python(file):
+    tree = ast.parse(file.read_text(), feature_version=(3, 7))
+    imports = [ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+    assert [line for line in imports if re.match(r"\w+ (harness|\.\.)", line)] == []
+
+
+def test_a_key_of_its_configuration_can_be_tuned():
+    space = pytest.importorskip("harness.tuning.space")
+    found = space.search_space(registry.find("adapter", "pysot").parameters, {}, ["TRACK.LR=0.2..0.5"])
+    assert (found["TRACK.LR"].low, found["TRACK.LR"].high) == (0.2, 0.5)

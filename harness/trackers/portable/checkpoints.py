@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import importlib
-import sys
 from contextlib import nullcontext
 from typing import Any, ContextManager, Iterator
+
+from .software import torch_since
 
 WEIGHTS_SUFFIXES = (
     ".pt", ".pth", ".pth.tar", ".ckpt", ".onnx", ".safetensors", ".caffemodel", ".prototxt", ".engine", ".pb", ".h5",
@@ -36,8 +37,8 @@ class _Constructor:
 
 
 def old_checkpoints_allowed() -> ContextManager[Any]:
-    torch = sys.modules.get("torch")
-    if torch is None or tuple(map(int, torch.__version__.split(".")[:2])) < (2, 6):  # safe loading is not the default
+    torch = torch_since(2, 6)  # when safe loading became the default
+    if torch is None:
         return nullcontext()
     allowed = torch.serialization.get_safe_globals()  # the caller's own must outlast this
     return torch.serialization.safe_globals([item for item in _harmless() if item not in allowed])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import re
 import sys
 from contextlib import ExitStack, suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any, Callable, Mapping
 
 from .objects import reachable, replaced
+from .software import torch_since
 
 _OTHER_ENGINES = ("onnxruntime", "tensorrt", "openvino", "jax", "tensorflow", "cupy", "flash_attn", "mamba_ssm")
 """They hold weights, or compute, where PyTorch does not see."""
@@ -55,9 +55,9 @@ class Counter:
         self._mode = ExitStack()
 
     def call(self, is_update: bool, method: Callable[..., Any], *arguments: Any) -> Any:
-        torch = sys.modules.get("torch")
+        torch = torch_since(2, 5)
         self._uncounted_calls -= 1
-        if torch is None or self._is_blind or not importlib.util.find_spec("torch.utils.flop_counter"):
+        if torch is None or self._is_blind:
             return method(*arguments)
         graph = torch.cuda.CUDAGraph
         graphs = replaced(graph, **{name: self._blinding(getattr(graph, name)) for name in ("capture_begin", "replay")})

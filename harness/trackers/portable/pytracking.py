@@ -45,6 +45,7 @@ def build(checkout: Checkout, name: str, config: str, checkpoint: str | None, **
         _prepare(params, checkout, checkpoint)
         override(params, settings)
         inner = kind(params, "") if is_stark and _dataset_argument(kind) else kind(params)
+        inner.visdom = None
         if hasattr(inner, "initialize_features"):  # else each run would load the network again
             inner.initialize_features()
         return (Stark if is_stark else Pytracking)(inner, checkout)
@@ -107,7 +108,6 @@ class Pytracking(Toolkit):
 
     def __init__(self, inner: Any, checkout: Checkout | None = None) -> None:
         super().__init__(inner, checkout)
-        inner.visdom = None
         self.takes_masks = bool(getattr(inner, "predicts_segmentation_mask", bool)())
 
     def first_box(self, numbers: Sequence[float]) -> Sequence[float]:

@@ -1,11 +1,18 @@
-"""What a tracker runs on, for its results' provenance."""
+"""What a tracker runs on."""
 
 from __future__ import annotations
 
 import platform
 import sys
+from typing import Any
 
 _LIBRARIES = ("numpy", "cv2", "shapely", "scipy", "PIL", "torch", "torchvision", "onnxruntime", "jax", "tensorflow")
+
+
+def torch_since(*version: int) -> Any:
+    """PyTorch, if the tracker has imported it and it is no older."""
+    torch = sys.modules.get("torch")
+    return torch if torch and tuple(map(int, torch.__version__.split(".")[:2])) >= version else None
 
 
 def described(on_gpu: bool) -> tuple[dict[str, str], int]:

@@ -119,7 +119,7 @@ def test_results_go_stale_with_the_code_the_configuration_and_the_checkpoint(tmp
         edit(repo / name, old, new)
         seen.append(run(spec, otb).folder)
         assert len(set(seen)) == len(seen)
-        assert str(repo / name) in caplog.messages[-1]
+        assert f"changed: the file {repo / name}." in caplog.text
     edit(repo / "renamed/tracker/tracker_builder.py", "y + self.model", "y - self.model")
     assert rows(run(spec, otb))[1][1] == 30.5 - 3
 
@@ -135,7 +135,7 @@ def test_results_go_stale_with_the_other_environments_packages_and_interpreter(t
     assert run(spec, otb).folder == first.folder
     (library / "helper-1.0.dist-info").rename(library / "helper-1.1.dist-info")
     second = run(spec, otb)
-    assert "the package helper" in caplog.messages[-1]
+    assert "changed: the package helper" in caplog.text
     edit(python, "exec", "exec ")
     assert len({first.folder, second.folder, run(spec, otb).folder}) == 3
 

@@ -161,7 +161,9 @@ def test_another_python_is_seeded_like_this_one_and_named_in_the_provenance(tmp_
     assert outside.manifest.provenance["numpy"] == version.strip()
 
 
-@pytest.mark.parametrize(("fault", "message"), [("1 / 0", "ZeroDivisionError"), ("os.abort()", "SIGABRT")])
+@pytest.mark.parametrize(
+    ("fault", "message"), [("1 / 0", "ZeroDivisionError"), ("os.abort()", "SIGABRT"), ("os._exit(0)", "status 0")]
+)
 def test_a_failure_in_another_python_costs_one_sequence(tmp_path, fault, message, caplog):
     spec = checkouts.pysot(tmp_path / "repo") + OUTSIDE
     x = harness.open_dataset("smoke").annotations("pillar").truth.region(0).x + 0.5

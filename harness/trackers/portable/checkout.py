@@ -26,7 +26,9 @@ class Checkout:
 
     def file(self, parameter: str, text: str) -> str:
         """A path may start from the present folder or from the checkout's."""
-        found = sorted({path.resolve() for path in (Path(text), self.root / text) if path.exists()})
+        # A link stays one, so that it is noticed when `latest.pth` is pointed elsewhere.
+        places = self.root / text, Path(text).absolute()
+        found = list({path.resolve(): path for path in places if path.exists()}.values())
         if not found:
             raise WrongCall(f"{parameter}={text} does not exist, here or in {self.root}.")
         if len(found) > 1:

@@ -24,6 +24,8 @@ from .wire import DONE, FAILED, HEARD, Wire
 
 BEGIN, END = "begin", "end"
 """Of a run. The end gets no answer."""
+_SERVED = 86
+"""The exit status of a fork whose run has ended. A tracker may itself exit with 0."""
 
 
 class Server:
@@ -39,7 +41,7 @@ class Server:
             request, *arguments = self._wire.receive()
             if request == END:
                 if self._is_fork:
-                    return
+                    os._exit(_SERVED)
             elif request != BEGIN or not self._has_served_in_fork():
                 self._answer(request, arguments)
 
@@ -80,7 +82,7 @@ class Server:
         if os.WIFSIGNALED(status):  # the harness learns of a crash from ours
             faulthandler.disable()
             os.kill(self._pid, os.WTERMSIG(status))
-        if status:
+        if os.WEXITSTATUS(status) != _SERVED:
             os._exit(os.WEXITSTATUS(status))
         return True
 
@@ -134,8 +136,5 @@ def main() -> None:
         os.set_inheritable(descriptor, False)
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1, chain=True)  # shows where a tracker hangs, then ends it
-    server = Server(Wire(socket, memory))
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
-        server.serve()
-    if server._is_fork:
-        os._exit(0)
+        Server(Wire(socket, memory)).serve()

@@ -68,6 +68,14 @@ def test_a_hard_coded_cuda_call_is_named_and_can_be_made_harmless(spec, caplog):
     assert patchable() == before
 
 
+@pytest.mark.parametrize(("code", "has_gradients"), [("", 0), ("def learn(loss):\n    loss.backward()", 1)])
+def test_only_a_fork_that_learns_pays_for_gradients(spec, tmp_path, code, has_gradients):
+    builder = tmp_path / "repo/renamed/tracker/tracker_builder.py"
+    source = builder.read_text().replace("image[0, 0, 0] + len(STARTS) / 4", "torch.is_grad_enabled()")
+    builder.write_text(f"import torch\n{source}\n{code}")
+    assert run(spec + ",cuda_as_cpu=true").read("jump")[0].values["confidence"][1] == has_gradients
+
+
 def test_weights_that_a_snapshot_lacks_are_named(spec, tmp_path, capsys):
     torch.save({"state_dict": {"layer.bias": torch.ones(1)}}, tmp_path / "repo/snapshot/model.pth")
     harness.fetch(tracker=spec)

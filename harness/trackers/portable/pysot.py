@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import sys
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, Sequence
 
 import numpy as np
@@ -13,6 +16,8 @@ from .objects import replaced
 from .toolkit import Toolkit, box_of_area
 
 _MARKER = "tracker/tracker_builder.py"
+_NEEDS_AUTOGRAD = re.compile(rb"backward|\bgrad\b|batch_first")
+"""A fork may learn as it tracks. With `batch_first`, attention takes another path without it, and rounds otherwise."""
 
 
 def build(checkout: Checkout, config: str, snapshot: str, **settings: Any) -> Pysot:
@@ -52,7 +57,15 @@ def _with_weights(model: Any, load_pretrain: Any, snapshot: str) -> Any:
 
 
 class Pysot(Toolkit):
-    """Gives BGR arrays."""
+    """Gives BGR arrays. Its own loop records gradients unread, which takes a third of a small network's time."""
+
+    def __init__(self, inner: Any, checkout: Checkout | None = None) -> None:
+        super().__init__(inner, checkout)
+        sources = (Path(file).read_bytes() for file in checkout.modules().values()) if checkout else None
+        self._spares_gradients = sources is not None and not any(map(_NEEDS_AUTOGRAD.search, sources))
+
+    def _gradients(self) -> Any:
+        return sys.modules["torch"].no_grad() if self._spares_gradients and "torch" in sys.modules else nullcontext()
 
     def first_box(self, numbers: Sequence[float]) -> Sequence[float]:
         """It takes the centre to be half a pixel further on, except for the upright boxes of its VOT loop."""
@@ -62,10 +75,12 @@ class Pysot(Toolkit):
         return [x + 0.5, y + 0.5, w, h]
 
     def init(self, image: np.ndarray, box: np.ndarray, mask: np.ndarray | None) -> None:
-        self.inner.init(_as_bgr(image), list(box))
+        with self._gradients():
+            self.inner.init(_as_bgr(image), list(box))
 
     def update(self, image: np.ndarray) -> tuple[Any, Any]:
-        found = self.inner.track(_as_bgr(image))
+        with self._gradients():
+            found = self.inner.track(_as_bgr(image))
         if "mask" in found and self.occasion.keeps_masks:
             region = found["mask"] > self._mask_threshold()
         else:

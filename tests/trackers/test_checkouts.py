@@ -248,3 +248,13 @@ def test_a_key_of_its_configuration_can_be_tuned():
     space = pytest.importorskip("harness.tuning.space")
     found = space.search_space(registry.find("adapter", "pysot").parameters, {}, ["TRACK.LR=0.2..0.5"])
     assert (found["TRACK.LR"].low, found["TRACK.LR"].high) == (0.2, 0.5)
+
+
+def test_two_workers_that_load_together_are_the_two_processes_of_the_first_run(tmp_path, caplog):
+    spec, log = checkouts.pysot(tmp_path / "repo"), tmp_path / "loads.log"
+    write_files(tmp_path / "repo", {"renamed/__init__.py": f"open({str(log)!r}, 'a').write('x')"})
+    assert len(run(spec, None, "smoke", workers=2, device="cpu").finished()) == 3
+    assert log.read_text() == "xx"
+    edit(tmp_path / "repo/renamed/utils/model_load.py", "float(file.read())", "__import__('os').getpid()")
+    run(spec, None, "smoke", workers=2, device="cpu", protocol="ope")
+    assert "declares that it is deterministic, but it is not" in caplog.text

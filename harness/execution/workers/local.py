@@ -34,6 +34,7 @@ from harness.execution.workers.messages import (
     awake_seconds,
 )
 from harness.execution.workers.process import Inbox, WorkerProcess, is_forked
+from harness.trackers.description import Adapter
 
 if TYPE_CHECKING:
     from harness.execution.job import Job
@@ -44,6 +45,8 @@ SILENCE_GRACE = 4.0
 """Beyond the time limit, for a worker that sends no pulse because its tracker holds the interpreter's lock."""
 EXIT_PATIENCE = 5.0
 QUICK_JOB_SECONDS = 0.5
+ROOM_FOR_TWO = 8 << 30
+"""For trackers whose size is not known yet."""
 WORKING_MEMORY = 256 << 20
 """What a worker is expected to need for frames and activations, besides half as much again as it took to load."""
 
@@ -82,6 +85,10 @@ class LocalWorkers(Executor):
         self._start(setup.devices[0])
         if not (is_forked(setup) or setup.cluster or setup.reloads) and machine.cores() > 1:
             self._spare = WorkerProcess(setup, self._inbox, folder)
+        self._unused_first: WorkerProcess | None = None
+        if self._spare and _may_load_together(setup):
+            (self._unused_first,) = self._workers
+            self._start(setup.devices[0])
 
     def facts(self) -> TrackerFacts:
         while self._facts is None:
@@ -123,6 +130,10 @@ class LocalWorkers(Executor):
 
     def renew(self) -> None:
         """Jobs go to the newest workers. An older one is kept if a run could use it."""
+        first, self._unused_first = self._unused_first, None
+        if first and first in self._workers:
+            self._workers[first] = self._workers.pop(first)
+            return
         devices = worker_devices(self.setup, self.facts(), len(self._workers) + 1)
         if len(self._workers) >= len(devices):
             process, worker = self._workers.popitem()
@@ -157,6 +168,8 @@ class LocalWorkers(Executor):
         given = [self._returned.popleft() for _ in range(min(room, len(self._returned)))]
         given += islice(jobs, max(room - len(given), 0))
         if given:
+            if worker.process is self._unused_first or given[0].replay is None:
+                self._unused_first = None
             worker.jobs += given
             worker.process.send(Assignment(given, threads))
 
@@ -247,6 +260,14 @@ class LocalWorkers(Executor):
         begun, waiting = worker.jobs[: worker.facts.batch_size], worker.jobs[worker.facts.batch_size :]
         self._returned.extendleft(reversed(waiting))
         return [failure(begun, reason or ending, output)] if begun else []
+
+
+def _may_load_together(setup: Setup) -> bool:
+    """A checkout's weights are on disk already, so on a CPU a second worker need not wait for the first."""
+    is_on_cpu = setup.device == "cpu" or (setup.device == "auto" and not machine.may_have_gpu())
+    wants_several = (setup.workers or machine.cores() // setup.threads) > 1
+    has_room = wants_several and machine.available_memory() > ROOM_FOR_TWO
+    return isinstance(setup.spec.info, Adapter) and is_on_cpu and has_room
 
 
 def worker_devices(setup: Setup, facts: TrackerFacts, jobs: int) -> list[str]:

@@ -1,6 +1,7 @@
 """Typed tracker parameters, read from a signature and parsed from the command line."""
 
 import dataclasses
+import difflib
 import inspect
 import math
 import re
@@ -76,6 +77,10 @@ class Parameter:
         raise UsageError(f"Parameter {self.name} takes {wanted}, not {text!r}.{hint}")
 
 
+ANY_OTHER = Parameter("**", None, None)
+"""Stands for `**kwargs`. Values are read as numbers or switches where they look so."""
+
+
 def format_value(value: Any) -> str:
     """A value as it is written in a tracker SPEC."""
     if isinstance(value, list | tuple):
@@ -93,9 +98,11 @@ def parameters_of(factory: Callable[..., Any]) -> tuple[Parameter, ...]:
     fields = dataclasses.fields(factory) if dataclasses.is_dataclass(factory) else ()
     made = {field.name: field.default_factory() for field in fields if callable(field.default_factory)}
     return tuple(
-        _describe(name, _evaluated(argument.annotation, factory), made.get(name, argument.default))
+        ANY_OTHER
+        if argument.kind is argument.VAR_KEYWORD
+        else _describe(name, _evaluated(argument.annotation, factory), made.get(name, argument.default))
         for name, argument in inspect.signature(factory).parameters.items()
-        if name != "device" and argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+        if name != "device" and argument.kind is not argument.VAR_POSITIONAL
     )
 
 
@@ -160,14 +167,29 @@ def _choices(option: Any) -> tuple[Any, ...]:
     return tuple(option) if isinstance(option, EnumMeta) else ()
 
 
+def parameter_named(name: str, parameters: Iterable[Parameter]) -> Parameter:
+    by_name = {parameter.name: parameter for parameter in parameters}
+    takes_others = by_name.pop(ANY_OTHER.name, None) is not None
+    if name in by_name:
+        return by_name[name]
+    if name == "python":
+        raise UsageError("python= goes with a checkout's SPEC, such as got10k:repo=DIR,tracker=module:Class.")
+    if not takes_others or name == "device" or any(_is_misspelt(name, known) for known in by_name):
+        raise unknown("parameter", name, by_name)
+    return dataclasses.replace(ANY_OTHER, name=name)
+
+
+def _is_misspelt(name: str, known: str) -> bool:
+    """`**kwargs` would take it without a word, and the default would be scored under its label."""
+    is_numbered = name.rstrip("0123456789_") == known != name
+    return not is_numbered and difflib.SequenceMatcher(None, name.lower(), known.lower()).ratio() > 0.85
+
+
 def resolve_values(parameters: Iterable[Parameter], given: Mapping[str, str]) -> dict[str, Any]:
     """Every parameter's value: the parsed text where one is given, else the default."""
-    by_name = {parameter.name: parameter for parameter in parameters}
-    values = {name: parameter.default for name, parameter in by_name.items()}
-    for name, text in given.items():
-        if name not in by_name:
-            raise unknown("parameter", name, by_name)
-        values[name] = by_name[name].parse(text)
+    parameters = list(parameters)
+    values = {parameter.name: parameter.default for parameter in parameters if parameter.name != ANY_OTHER.name}
+    values |= {name: parameter_named(name, parameters).parse(text) for name, text in given.items()}
     for name, value in values.items():
         if value is REQUIRED:
             raise UsageError(f"Parameter {name} has no default. Add :{name}=VALUE to the tracker.")

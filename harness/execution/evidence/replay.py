@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from harness.errors import HarnessError
+from harness.execution.conversation import OPENING_CALLS
 from harness.execution.evidence import openings
 from harness.execution.executor import Executor, Outcome, Setup
 from harness.execution.job import Job
 from harness.execution.plan import Plan
 from harness.trackers.inputs.reads import UNSTEADY, Reads, has_just_changed, is_hint, merge
 from harness.trackers.state import forks
-from harness.workspace.evidence import Probe, RunEvidence
+from harness.workspace.evidence import Probe, RunEvidence, Step
 
 log = logging.getLogger(__name__)
 
@@ -36,9 +37,23 @@ class Replayer:
         """Of the sequences that were tried as the probe."""
         self._setup, self._start = executor.setup, start
         self._played: dict[str, Outcome] = {}
+        self.earlier_reads: Reads = {}
+        """What it read on other datasets and may still hold, as it does a model that it loads on first use."""
+        self._reads: Reads = {}
+        self._is_steady = False
+        """Two processes have given the same answers, so another dataset needs no second one."""
+
+    def move_to(self, plan: Plan) -> None:
+        self.plan, self.failures, self._played = plan, {}, {}
+        self.earlier_reads = dict(self._reads)
+
+    def note(self, reads: Reads) -> None:
+        if self.facts.may_remember or self.facts.takes_batches:
+            self._reads |= {key: value for key, value in reads.items() if not (is_hint(key) or "<data>" in key)}
 
     def run(self, job: Job) -> Outcome:
         [outcome] = [event for event in self.executor.run(iter([job]), 1) if isinstance(event, Outcome)]
+        self.note({} if job.is_counted else outcome.reads)
         if outcome.error:
             raise ReplayFailure(outcome)
         return outcome
@@ -46,6 +61,12 @@ class Replayer:
     def play(self, job: Job, evidence: RunEvidence | Outcome | None = None) -> Outcome:
         """The calls of an earlier opening, or else the protocol's."""
         return self.run(replace(job, replay=tuple(evidence.opening) if evidence else ()))
+
+    def count(self, job: Job, evidence: RunEvidence) -> dict[str, int]:
+        """Its parameters and FLOPs, from that opening's start and the frames after it, with no restart."""
+        first, frames = evidence.opening[0], job.runs(self.facts.deterministic, self.facts.multi_target)[0].start.frames
+        updates = [Step(frame, False, [], {}) for frame in frames[frames.index(first.frame) + 1 :][: OPENING_CALLS - 1]]
+        return self.run(replace(job, replay=(first, *updates), is_counted=True)).cost
 
     def first_play(self, job: Job, evidence: RunEvidence) -> Outcome:
         """One serves for all the stored sets that began with the same calls."""
@@ -78,10 +99,10 @@ class Replayer:
     def _probe(self, job: Job) -> Probe:
         """Runs one start twice, and in two processes, since a tracker may draw its chances as it is built."""
         plays = [self.play(job)]
-        if self.facts.may_remember:
+        if self.facts.may_remember and not self._is_steady:
             job, plays = self._after_another(job, plays[0])
         if len(plays) == 1:
-            if self.facts.identity.weights is None:
+            if self.facts.identity.weights is None and not self._is_steady:
                 self.executor.renew()
             plays.append(self.play(job, plays[0]))
         known = self._shared_reads(plays)
@@ -96,6 +117,7 @@ class Replayer:
                 "%s declares that it is deterministic, but it is not: its boxes on %s differed by %.3g px.",
                 self.label, job.name, spread,
             )  # fmt: skip
+        self._is_steady = not spread
         evidence = self.plan.evidence(job, replace(plays[0], reads=known), is_batched=False)
         return Probe(evidence, spread, openings.unsteady_values([play.opening for play in plays]))
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 from harness import written
 from harness.checking.inspection import Inspection
+from harness.reporting.overlays import drawing
 from harness.reporting.styles import Style
-from harness.video import drawing
 
 TILES_PER_SHEET = 48
 _COLUMNS, _WIDTH, _HEIGHT, _GAP, _TEXT_SIZE = 6, 320, 240, 4, 13

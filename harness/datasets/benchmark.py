@@ -94,6 +94,12 @@ class Benchmark:
     extras: tuple[str, ...] = ()
     """Sequences that are run and counted only under the `protocols_with_extras`, or when they are named."""
     protocols_with_extras: tuple[str, ...] = ()
+    title: str = ""
+    """As papers spell its name."""
+    customary_metrics: tuple[tuple[str, str], ...] = ()
+    """The name and the heading of each metric that papers give for it."""
+    in_percent: bool = False
+    """Papers give those as percentages."""
 
     def left_out(self, protocol: str, named: Iterable[str] = ()) -> set[str]:
         return set() if protocol in self.protocols_with_extras else set(self.extras).difference(named)

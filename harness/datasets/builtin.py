@@ -71,9 +71,42 @@ _RECENT_VOTS = [
     ]),
 ]  # fmt: skip
 
+_AUC, _PRECISION = ("success", "AUC"), ("precision", "P")
+# The metrics that papers give as percentages, and the benchmarks' names as they spell them.
+_IN_PERCENT = [
+    ((_AUC, _PRECISION), {
+        "otb2013": "OTB-2013", "otb50": "TB-50", "otb100": "OTB-100", "tcolor128": "TColor-128", "tnl2k": "TNL2K",
+        "uav123": "UAV123", "uav20l": "UAV20L", "uav123-10fps": "UAV123@10fps", "dtb70": "DTB70", "uavdt": "UAVDT",
+        "visdrone": "VisDrone",
+    }),
+    ((_AUC,), {"nfs30": "NfS", "nfs240": "NfS at 240 fps"}),
+    ((_AUC, ("normalised_precision", "Pnorm"), _PRECISION), {
+        "lasot": "LaSOT", "lasot-ext": "LaSOT-ext", "vasttrack": "VastTrack", "trackingnet": "TrackingNet",
+        "trackingnet-train": "TrackingNet train",
+    }),
+    ((("ao", "AO"), ("sr50", "SR0.5"), ("sr75", "SR0.75")), {"got10k-test": "GOT-10k", "got10k-val": "GOT-10k val"}),
+    ((("jf", "J&F"), ("j_mean", "J"), ("f_mean", "F")), {"davis2017-val": "DAVIS 2017 val"}),
+]  # fmt: skip
+_A_R = ("accuracy", "A"), ("robustness", "R")
+# By the first word of the protocol. VOT gives fractions.
+_IN_VOTS_TABLES = {
+    "reset": (("eao", "EAO"), *_A_R),
+    "multistart": (("eao", "EAO"), *_A_R),
+    "longterm": (("f_score", "F"), ("tracking_precision", "Pr"), ("tracking_recall", "Re")),
+    "vots": (("quality", "Q"), *_A_R),
+}
+
+
+def _in_papers(name: str, protocol: str) -> dict[str, Any]:
+    for metrics, titles in _IN_PERCENT:
+        if name in titles:
+            return {"title": titles[name], "customary_metrics": metrics, "in_percent": True}
+    title = name.upper().replace("VOTLT", "VOT-LT").replace("VOTST", "VOTSt") if name.startswith("vot") else name
+    return {"title": title, "customary_metrics": _IN_VOTS_TABLES.get(protocol.partition("-")[0], ())}
+
 
 def _benchmark(name: str, layout: str, summary: str, rules: Rules, *aliases: str, **more: Any) -> Benchmark:
-    fields: dict[str, Any] = {"table": f"{name}.tsv"} | more
+    fields: dict[str, Any] = {"table": f"{name}.tsv"} | _in_papers(name, more.get("protocol", "ope")) | more
     return Benchmark(name, f"harness.datasets.layouts.{layout}", summary, rules=rules, aliases=aliases, **fields)
 
 

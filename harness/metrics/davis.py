@@ -37,7 +37,7 @@ def _recall(scores: np.ndarray) -> float:
     return (scores > 0.5).mean()
 
 
-def _metric(name: str, summary: str, kinds: list[int], of_object: Callable[[np.ndarray], Any], **more: Any) -> Metric:
+def _metric(name: str, summary: str, kinds: list[int], of_object: Callable[[np.ndarray], Any], words: str) -> Metric:
     def of_run(run: Run, selected: np.ndarray) -> list[float]:
         counted = selected[run.frames] & ~run.truth.has_code(Code.SKIPPED)
         counted[[0, -1]] = False
@@ -48,15 +48,24 @@ def _metric(name: str, summary: str, kinds: list[int], of_object: Callable[[np.n
         means = [np.mean(repetitions) for repetitions in objects if repetitions]
         return float(sum(means)), len(means)
 
-    return Metric(name, summary, measure, ("davis",), per_frame=_j_and_f, **more)
+    return Metric(
+        name,
+        summary,
+        measure,
+        ("davis",),
+        of_object is not _decay,
+        per_frame=_j_and_f,
+        explanation=words,
+        is_share=True,
+    )
 
 
 METRICS = [
-    _metric("jf", "J&F", BOTH, np.mean),
-    _metric("j_mean", "J mean", J, np.mean),
-    _metric("j_recall", "J recall", J, _recall),
-    _metric("j_decay", "J decay", J, _decay, higher_is_better=False),
-    _metric("f_mean", "F mean", F, np.mean),
-    _metric("f_recall", "F recall", F, _recall),
-    _metric("f_decay", "F decay", F, _decay, higher_is_better=False),
+    _metric("jf", "J&F", BOTH, np.mean, "The mean of J and F."),
+    _metric("j_mean", "J mean", J, np.mean, "The masks' overlap, averaged over frames and then objects."),
+    _metric("j_recall", "J recall", J, _recall, "The share of frames with an overlap above 0.5."),
+    _metric("j_decay", "J decay", J, _decay, "The fall in J from the first quarter of the frames to the last."),
+    _metric("f_mean", "F mean", F, np.mean, "How well the outlines match, averaged over frames and then objects."),
+    _metric("f_recall", "F recall", F, _recall, "The share of frames with an F above 0.5."),
+    _metric("f_decay", "F decay", F, _decay, "The fall in F from the first quarter of the frames to the last."),
 ]

@@ -75,8 +75,9 @@ def eao_metrics(
         return sums[entries], weights[entries]
 
     axis = Axis("Sequence length", lambda count: np.arange(1, count + 1))
+    words = "Expected average overlap: the mean overlap of a run of typical length, with 0 from a failure on."
     return [
-        Metric("eao", "EAO", in_interval, (family,)),
+        Metric("eao", "EAO", in_interval, (family,), explanation=words, is_share=True),
         Metric("eao_curve", "Expected overlap", curve_sums, (family,), axis=axis),
     ]
 

@@ -68,8 +68,11 @@ def _at_best(curve: Finish) -> Finish:
     return lambda means: np.take_along_axis(curve(means), _f_scores(means).argmax(axis=-1)[..., None], -1)[..., 0]
 
 
-def _metric(name: str, summary: str, finish: Finish, axis: Axis | None = None) -> Metric:
-    return Metric(name, summary, _precision_and_recall, ("longterm",), axis=axis, prepare=_thresholds, finish=finish)
+def _metric(name: str, summary: str, finish: Finish, axis: Axis | None = None, words: str = "") -> Metric:
+    return Metric(
+        name, summary, _precision_and_recall, ("longterm",), axis=axis, prepare=_thresholds, finish=finish,
+        explanation=words, is_share=True,
+    )  # fmt: skip
 
 
 def _frames_to_redetect(evidence: Evidence) -> list[int]:
@@ -79,14 +82,27 @@ def _frames_to_redetect(evidence: Evidence) -> list[int]:
 
 
 METRICS = [
-    _metric("f_score", "F-score", _at_best(_f_scores)),
-    _metric("tracking_precision", "Tracking precision", _at_best(_precisions)),
-    _metric("tracking_recall", "Tracking recall", _at_best(_recalls)),
+    _metric(
+        "f_score", "F-score", _at_best(_f_scores),
+        words="The harmonic mean of tracking precision and recall, at the best threshold of confidence.",
+    ),
+    _metric(
+        "tracking_precision", "Tracking precision", _at_best(_precisions),
+        words="The mean overlap of the frames whose confidence reaches the best threshold.",
+    ),
+    _metric(
+        "tracking_recall", "Tracking recall", _at_best(_recalls),
+        words="The mean overlap of the frames that show the target, with 0 below the best threshold of confidence.",
+    ),
     _metric("f_score_curve", "F-score", _f_scores, Axis("Threshold of confidence, from the highest")),
     _metric("precision_recall_curve", "Tracking precision", _precisions, Axis("Tracking recall", finish=_recalls)),
-    Metric("redetected", "Redetected", lambda e: (len(_frames_to_redetect(e)) / len(e.runs), 1), ("redetection",)),
+    Metric(
+        "redetected", "Redetected", lambda e: (len(_frames_to_redetect(e)) / len(e.runs), 1), ("redetection",),
+        explanation="The share of sequences in which the target is found again after it jumps.", is_share=True,
+    ),
     Metric(
         "redetection_frames", "Frames to redetect",
         lambda e: (sum(_frames_to_redetect(e)), len(_frames_to_redetect(e))), ("redetection",), higher_is_better=False,
+        explanation="The mean number of frames that are missed before the target is found again.",
     ),
 ]  # fmt: skip

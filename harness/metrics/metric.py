@@ -51,6 +51,10 @@ class Metric:
     """By default the mean of the entries, or for a curve the entries themselves."""
     per_frame: Callable[[Run], Any] | None = None
     """What it needs of the masks' pixels, which are let go before `measure`. `run.measured(per_frame)` has it then."""
+    explanation: str = ""
+    """A sentence or two for the page's readers."""
+    is_share: bool = False
+    """It lies between 0 and 1, so a paper may give it as a percentage."""
 
     def combine(self, numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
         """From sums whose last axis holds the entries. NaN where nothing was measured."""

@@ -55,6 +55,12 @@ def _expected_overlap_sums(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
 METRICS = [
     # The toolkit's interval leaves out its lowest length.
     *eao_metrics("multistart", _expected_overlap_sums, lambda lengths: lengths[1:] or lengths),
-    Metric("accuracy", "Accuracy", _accuracy, ("multistart",)),
-    Metric("robustness", "Robustness", _robustness, ("multistart",)),
-]
+    Metric(
+        "accuracy", "Accuracy", _accuracy, ("multistart",), is_share=True,
+        explanation="The mean overlap of the frames before a run fails.",
+    ),
+    Metric(
+        "robustness", "Robustness", _robustness, ("multistart",), is_share=True,
+        explanation="The share of frames before a run fails, which is at ten in a row with an overlap of 0.1 or less.",
+    ),
+]  # fmt: skip

@@ -49,30 +49,45 @@ def _mean_overlap(evidence: Evidence) -> tuple[float, int]:
     return total, len(overlaps)
 
 
-def _metric(name: str, summary: str, measure: Measure, *scores: str, axis: Axis | None = None) -> Metric:
+def _metric(name: str, summary: str, measure: Measure, words: str, *scores: str, axis: Axis | None = None) -> Metric:
     """For the benchmarks with one of these `one_pass_scores`, or for all that can be scored."""
 
     def applies(rules: Any) -> bool:
         return not rules.hidden_truth and (not scores or rules.one_pass_scores in scores)
 
-    return Metric(name, summary, measure, ("one-pass",), axis=axis, applies=applies)
+    return Metric(name, summary, measure, ("one-pass",), axis=axis, applies=applies, explanation=words, is_share=True)
 
 
 def _curve(name: str, summary: str, error: str, thresholds: np.ndarray, label: str) -> Metric:
-    return _metric(name, summary, _share(error, thresholds), axis=Axis(label, lambda _: thresholds))
+    return _metric(name, summary, _share(error, thresholds), "", axis=Axis(label, lambda _: thresholds))
 
 
+_MEAN_OVERLAP = "The mean overlap (intersection over union) of the frames of all sequences."
+_SUCCESS = "The area under the success plot (AUC): the share of frames above an overlap, averaged from 0 to 1."
 METRICS = [
-    _metric("ao", "AO", _mean_overlap, "pooled"),
-    _metric("sr50", "SR 0.5", _share("overlap", [0.5]), "pooled"),
-    _metric("sr75", "SR 0.75", _share("overlap", [0.75]), "pooled"),
-    _metric("success", "Success", _share("overlap", OVERLAP_THRESHOLDS), "points", "pooled"),
-    _metric("precision", "Precision", _share("distance", [20.0]), "points", "pooled"),
-    _metric("normalised_precision", "Normalised precision", _share("normalised_distance", [0.2]), "points", "pooled"),
-    _metric("success", "Success", _area("overlap", 1), "areas"),
-    _metric("precision", "Precision", _area("distance", 50), "areas"),
-    _metric("normalised_precision", "Normalised precision", _area("normalised_distance", 0.5), "areas"),
-    _metric("mean_overlap", "Mean overlap", _mean_overlap, "points", "areas"),
+    _metric("ao", "AO", _mean_overlap, _MEAN_OVERLAP, "pooled"),
+    _metric("sr50", "SR 0.5", _share("overlap", [0.5]), "The share of frames with an overlap above 0.5.", "pooled"),
+    _metric("sr75", "SR 0.75", _share("overlap", [0.75]), "The share of frames with an overlap above 0.75.", "pooled"),
+    _metric("success", "Success", _share("overlap", OVERLAP_THRESHOLDS), _SUCCESS, "points", "pooled"),
+    _metric(
+        "precision", "Precision", _share("distance", [20.0]),
+        "The share of frames whose centre is within 20 pixels of the true one.", "points", "pooled",
+    ),
+    _metric(
+        "normalised_precision", "Normalised precision", _share("normalised_distance", [0.2]),
+        "The share of frames whose centre is within 0.2 of the true one, in units of the true width and height.",
+        "points", "pooled",
+    ),
+    _metric("success", "Success", _area("overlap", 1), _SUCCESS, "areas"),
+    _metric(
+        "precision", "Precision", _area("distance", 50),
+        "The share of frames whose centre is within a distance of the true one, averaged from 0 to 50 pixels.", "areas",
+    ),
+    _metric(
+        "normalised_precision", "Normalised precision", _area("normalised_distance", 0.5),
+        "As precision, from 0 to 0.5 of the true width and height.", "areas",
+    ),
+    _metric("mean_overlap", "Mean overlap", _mean_overlap, _MEAN_OVERLAP, "points", "areas"),
     _curve("success_curve", "Success rate", "overlap", OVERLAP_THRESHOLDS, "Overlap threshold"),
     _curve("precision_curve", "Precision", "distance", DISTANCE_THRESHOLDS, "Location error threshold (px)"),
     _curve(

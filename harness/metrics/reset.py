@@ -36,11 +36,21 @@ def _frames(evidence: Evidence) -> int:
 
 
 METRICS = [
-    Metric("accuracy", "Accuracy", _accuracy, ("reset",)),
-    Metric("failures", "Failures", lambda e: (_failures(e), _frames(e)), ("reset",), False, is_total=True),
-    Metric("robustness", "Failures per 100 frames", lambda e: (100 * _failures(e), _frames(e)), ("reset",), False),
+    Metric(
+        "accuracy", "Accuracy", _accuracy, ("reset",), is_share=True,
+        explanation="The mean overlap while the target is tracked, without the ten frames from each start.",
+    ),
+    Metric(
+        "failures", "Failures", lambda e: (_failures(e), _frames(e)), ("reset",), False, is_total=True,
+        explanation="How often the overlap fell to 0 and the tracker was started again, summed over the sequences.",
+    ),
+    Metric(
+        "robustness", "Failures per 100 frames", lambda e: (100 * _failures(e), _frames(e)), ("reset",), False,
+        explanation="The robustness, R, of the challenge's tables.",
+    ),
     Metric(
         "failures_weighted", "Length-weighted failures",
         lambda e: (_failures(e) * _frames(e), _frames(e)), ("reset",), False,
+        explanation="A sequence's failures, averaged with the sequences' lengths as weights.",
     ),
 ]  # fmt: skip

@@ -39,10 +39,11 @@ def _pooled(evidence: Evidence, times: Times) -> tuple[int, float]:
     return sum(map(len, timed)), sum(map(np.sum, timed))
 
 
-def _rate(name: str, summary: str, batched: bool) -> Metric:
-    return Metric(
-        name, summary, lambda evidence: _pooled(evidence, _updates) if evidence.batched == batched else (0, 0), ()
-    )
+def _rate(name: str, summary: str, words: str, batched: bool) -> Metric:
+    def measure(evidence: Evidence) -> tuple[int, float]:
+        return _pooled(evidence, _updates) if evidence.batched == batched else (0, 0)
+
+    return Metric(name, summary, measure, (), explanation=words)
 
 
 def _milliseconds(name: str, summary: str, times: Times) -> Metric:
@@ -63,9 +64,17 @@ def efo(evidence: Evidence) -> tuple[float, int]:
 
 
 METRICS = [
-    _rate("fps", "fps", batched=False),
-    _rate("batched_fps", "Batched fps", batched=True),
-    Metric("efo", "EFO", efo, ()),
+    _rate(
+        "fps", "fps", "Frames a second of the tracker's own time, without decoding and initialisation.", batched=False
+    ),
+    _rate("batched_fps", "Batched fps", "Frames a second over several sequences at once.", batched=True),
+    Metric(
+        "efo",
+        "EFO",
+        efo,
+        (),
+        explanation="VOT's speed: frames in the time of a standard filtering on the same machine.",
+    ),
     _milliseconds("init_ms", "Initialisation, ms", _initialisations),
     _milliseconds("decode_ms", "Decoding a frame, ms", _decoding),
 ]

@@ -78,18 +78,30 @@ def _quality_curve(overlaps: np.ndarray, frames: _Frames) -> np.ndarray:
     return (len(ranked) - reached) / max(len(ranked), 1)
 
 
-def _metric(name: str, summary: str, of_target: OfTarget, **more: Any) -> Metric:
-    return Metric(name, summary, _averaged(of_target), ("vots",), **more)
+def _metric(name: str, summary: str, of_target: OfTarget, words: str = "", **more: Any) -> Metric:
+    return Metric(name, summary, _averaged(of_target), ("vots",), explanation=words, is_share=True, **more)
 
 
 METRICS = [
-    _metric("quality", "Quality", lambda overlaps, frames: _mean(overlaps[frames.in_means])),
-    _metric("accuracy", "Accuracy", _accuracy),
-    _metric("robustness", "Robustness", _share_of_present(lambda frames: frames.tracked)),
-    _metric("nre", "NRE", _share_of_present(lambda f: ~f.tracked & f.reported_absent), higher_is_better=False),
-    _metric("dre", "DRE", _share_of_present(lambda f: ~f.tracked & ~f.reported_absent), higher_is_better=False),
-    _metric("adq", "ADQ", _adq),
+    _metric(
+        "quality", "Quality", lambda overlaps, frames: _mean(overlaps[frames.in_means]),
+        "The mean overlap of all frames, with 1 for an absence that is rightly reported.",
+    ),
+    _metric("accuracy", "Accuracy", _accuracy, "The mean overlap of the frames on which the target is tracked."),
+    _metric(
+        "robustness", "Robustness", _share_of_present(lambda frames: frames.tracked),
+        "Of the frames that show the target, the share with any overlap.",
+    ),
+    _metric(
+        "nre", "NRE", _share_of_present(lambda f: ~f.tracked & f.reported_absent),
+        "Of the frames that show the target, the share on which it is reported absent.", higher_is_better=False,
+    ),
+    _metric(
+        "dre", "DRE", _share_of_present(lambda f: ~f.tracked & ~f.reported_absent),
+        "Of the frames that show the target, the share with the tracker elsewhere.", higher_is_better=False,
+    ),
+    _metric("adq", "ADQ", _adq, "Of the frames without the target, the share on which it is reported absent."),
     _metric(
         "quality_curve", "Share of frames", _quality_curve, axis=Axis("Overlap threshold", lambda _: QUALITY_THRESHOLDS)
     ),
-]
+]  # fmt: skip

@@ -55,8 +55,12 @@ def gather(
     overlap: str | None = None,
     rules: str | None = None,
     omissions: Omissions | None = None,
+    is_one_of_several: bool = False,
 ) -> list[Entry]:
-    """The arguments are those of `harness report`. Without `omissions` to record it in, an error is raised."""
+    """The arguments are those of `harness report`. Without `omissions` to record it in, an error is raised.
+
+    A dataset that `is_one_of_several` may lack some of the trackers, or all.
+    """
     given = [results] if isinstance(results, str | Path) else results
     folders = list(dict.fromkeys(Path(folder).expanduser().resolve() for folder in given))
     labels, names = one_or_many(trackers), sequence_names(sequences)
@@ -88,12 +92,12 @@ def gather(
     foreign = _foreign_entries(copy, chosen, folders) if copy and chosen else []
     if copy and copy.benchmark.rules.missing_files == "zeros" and not (rules or copy.benchmark.rules.hidden_truth):
         foreign = [with_missing_files(entry, copy.names) for entry in foreign]
-    if not stored and not foreign:
+    if not (stored or foreign or is_one_of_several):
         wanted = " ".join(filter(None, [dataset, protocol]))
         raise HarnessError(f"{workspace.root} holds no {wanted + ' ' if wanted else ''}results. See `harness run`.")
     known = [item.manifest.label for item in stored] + [entry.tracker for entry in foreign]
     for label in labels:
-        if label not in known:
+        if label not in known and not is_one_of_several:
             raise unknown("tracker", label, known)
 
     left_out = omissions or Omissions()
@@ -112,7 +116,7 @@ def gather(
         others = [describe(e.tracker, e.dataset, e.protocol.name) for e in entries if e.protocol.family != "one-pass"]
         left_out.empty += [f"{who} is left out: {rules} scores only one-pass results." for who in others]
         entries = [as_in_pytracking(entry) for entry in entries if entry.protocol.family == "one-pass"]
-    if (left_out.errors and not omissions) or not entries:
+    if (left_out.errors and not omissions) or not (entries or is_one_of_several):
         raise HarnessError([*left_out.errors, *left_out.empty][0])
     if common:
         entries = _on_common_sequences(entries)

@@ -12,12 +12,12 @@ from harness.datasets.dataset import Dataset, match_names
 from harness.errors import UsageError
 from harness.media.encoding import VIDEO_SUFFIXES, write_video
 from harness.progress_bar import with_progress
+from harness.reporting.overlays import drawing
+from harness.reporting.overlays.scene import Scene
 from harness.reporting.styles import Style, tracker_styles
 from harness.scoring.entry import Entry
 from harness.scoring.gather import gather
-from harness.video import drawing
 from harness.video.outputs import IMAGE_SUFFIXES, check_beside_dataset, check_fps, check_suffix, default_path
-from harness.video.scene import Scene
 from harness.workspace.dataset_copies import find_dataset
 from harness.workspace.store import Workspace
 

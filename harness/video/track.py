@@ -19,12 +19,12 @@ from harness.media.frames import Frames
 from harness.media.pyav import import_av
 from harness.media.video_frames import open_frames
 from harness.progress_bar import with_progress
+from harness.reporting.overlays import drawing
 from harness.reporting.styles import Style, tracker_styles
 from harness.trackers.direct import Step, follow, opened
 from harness.trackers.interface import Prediction
 from harness.trackers.seeding import seed_everything
 from harness.trackers.spec import TrackerLike, TrackerSpec
-from harness.video import drawing
 from harness.video.first_regions import first_regions
 from harness.video.outputs import check_fps, check_output, check_suffix, default_path
 from harness.wording import listed

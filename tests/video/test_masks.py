@@ -12,8 +12,8 @@ import harness
 from harness.cli.main import main
 from harness.datasets.layouts.smoke import SCENES, SmokeFrames
 from harness.media.encoding import write_video
+from harness.reporting.overlays import drawing
 from harness.reporting.styles import Style
-from harness.video import drawing
 
 BALL, EGG = SCENES["pair"].regions(0)
 RED = Style("#ff0000", (), "o")

@@ -3,8 +3,8 @@ import pytest
 from PIL import Image
 
 import harness
+from harness.reporting.overlays import drawing
 from harness.reporting.styles import Style, tracker_styles
-from harness.video import drawing
 from harness.workspace.store import Workspace
 
 

@@ -14,10 +14,10 @@ from harness.media.frames import Frames, ImageFiles
 from harness.metrics.evidence import Run
 from harness.protocols.protocol import Protocol
 from harness.reporting.absences import reported_absent, truly_absent
+from harness.reporting.overlays import drawing
 from harness.reporting.styles import Style
 from harness.scoring.alignment import align
 from harness.scoring.entry import Entry
-from harness.video import drawing
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Regions drawn on frames, for the report and for videos."""

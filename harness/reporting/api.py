@@ -2,15 +2,20 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness.errors import HarnessError, together, unknown
+from harness.arguments import one_or_many, sequence_names
+from harness.errors import HarnessError, UsageError, together, unknown
+from harness.reporting import selection
+from harness.reporting.config import Config
 from harness.reporting.json_rows import json_rows
+from harness.reporting.tables.quoted import quotations
 from harness.scoring.board import boards
 from harness.scoring.entry import Entry
 from harness.scoring.gate import Limits, breaches, parse_limits
-from harness.scoring.gather import Omissions, describe, gather
+from harness.scoring.gather import Omissions, describe
 from harness.scoring.score import Score
 from harness.workspace.store import Workspace
 
@@ -26,8 +31,9 @@ class ReportFailed(HarnessError):
 
 
 def report(
-    dataset: str | None = None,
+    dataset: str | Iterable[str] | None = None,
     *,
+    config: str | Path | None = None,
     data: str | Path | None = None,
     protocol: str | None = None,
     results: str | Path | Iterable[str | Path] = (),
@@ -37,6 +43,7 @@ def report(
     overlap: str | None = None,
     rules: str | None = None,
     baseline: str | None = None,
+    quoted: bool | None = None,
     fail_under: Limits = (),
     fail_over: Limits = (),
     pictures: bool = True,
@@ -44,6 +51,7 @@ def report(
     json: bool = False,
     breakdown: bool = False,
     statistics: bool = False,
+    curves: bool = False,
 ) -> list[dict[str, Any]]:
     """Do what `harness report` does, and return the rows that its `--json` prints.
 
@@ -51,36 +59,54 @@ def report(
     """
     limits = parse_limits(fail_under, is_floor=True) + parse_limits(fail_over, is_floor=False)
     store, omissions = Workspace(workspace), Omissions()
-    entries = gather(
-        store,
-        dataset=dataset,
-        data=data,
-        protocol=protocol,
-        results=results,
-        trackers=tracker,
-        sequences=sequences,
-        common=common,
-        overlap=overlap,
-        rules=rules,
-        omissions=omissions,
+    datasets, trackers = one_or_many(dataset or ()), one_or_many(tracker)
+    options = {
+        "data": str(Path(data).expanduser().resolve()) if data else None,
+        "results": list(map(str, [results] if isinstance(results, str | Path) else results)),
+        "protocol": protocol, "sequences": sequence_names(sequences), "overlap": overlap, "rules": rules,
+    }  # fmt: skip
+    chosen = _read(config)
+    chosen = replace(
+        chosen,
+        benchmarks=selection.chosen_benchmarks(chosen, datasets, options, store),
+        strips=[replace(item, dataset=selection.proper_name(item.dataset, store)) for item in chosen.strips],
+        papers=chosen.papers if quoted is None else quoted,
     )
-    scores = _scores(entries, omissions)
-    ranked = boards(scores, baseline)
-    if baseline is not None and baseline not in (labels := [score.entry.tracker for score in scores]):
-        raise HarnessError(omissions.errors[0]) if omissions.errors else unknown("tracker", baseline, labels)
-    rows = json_rows(ranked, breakdown, statistics or baseline is not None)
+    if datasets:  # a strip of another dataset is not missed
+        names = [item.dataset for item in chosen.benchmarks]
+        chosen = replace(chosen, strips=[item for item in chosen.strips if item.dataset in names])
+    quotes = quotations(chosen) if config or not json else []
+    entries = selection.chosen_entries(store, chosen, options, trackers, common, quotes, omissions)
+    if mistakes := [f"{config}: {text}" for text in selection.misnamed(chosen, (e.tracker for e in entries), quotes)]:
+        # The options, or results that cannot be read, may be why a tracker is not there.
+        if not (datasets or trackers or any(options.values()) or omissions.errors or omissions.empty):
+            raise UsageError("\n".join(mistakes))
+        log.warning("%s", "\n".join(mistakes))
+    chosen = replace(chosen, baseline=chosen.name_of(baseline or chosen.baseline))
 
+    scores = _scores(selection.renamed(entries, chosen), omissions)
+    wanted = {chosen.baseline, *map(chosen.name_of, trackers)}
+    shown = [score for score in scores if chosen.is_shown(score.entry.tracker) or score.entry.tracker in wanted]
+    ranked = boards(shown, chosen.baseline or None)
+    if baseline is not None and chosen.baseline not in (names := [score.entry.tracker for score in scores]):
+        raise HarnessError(omissions.errors[0]) if omissions.errors else unknown("tracker", baseline, names)
+    rows = json_rows(ranked, breakdown, statistics or bool(chosen.baseline), curves)
+
+    reasons = _failures(scores, omissions)
     if json:
         for score in scores:
             for caution in score.cautions:
                 log.warning("%s: %s", score.entry.tracker, caution)
     else:
+        from harness.reporting.contents import assemble
         from harness.reporting.folder import write_report
-        from harness.reporting.tables.terminal import print_boards
+        from harness.reporting.tables.terminal import print_report
 
-        print_boards(ranked)
-        log.info("Wrote %s", write_report(ranked, store, _failures(scores, omissions) + omissions.empty, pictures))
-    reasons = _failures(scores, omissions)
+        quotes = [] if quoted is False else [replace(item, tracker=chosen.name_of(item.tracker)) for item in quotes]
+        contents = assemble(ranked, scores, chosen, quotes, store, has_config=bool(config), with_pictures=pictures)
+        reasons = _failures(scores, omissions) + contents.problems
+        print_report(contents)
+        log.info("Wrote %s", write_report(contents, store, reasons + omissions.empty))
     if limits:
         reasons += [*omissions.empty, *breaches(ranked, limits)]
     else:
@@ -89,6 +115,14 @@ def report(
     if reasons:
         raise ReportFailed(reasons, rows)
     return rows
+
+
+def _read(config: str | Path | None) -> Config:
+    if not config:
+        return Config()
+    from harness.reporting.config_file import read_config
+
+    return read_config(Path(config).expanduser())
 
 
 def _scores(entries: list[Entry], omissions: Omissions) -> list[Score]:

@@ -1,66 +1,45 @@
-"""Lays out a report's folder: the page, and each board's figures and tables."""
+"""Lays out a report's folder: the page, the tables that span benchmarks, and each board's figures and tables."""
 
 import json
-import re
-from collections.abc import Iterable
+import logging
 from pathlib import Path
 
-from harness.reporting.figures.charts import charts
+from harness.reporting.contents import Contents
+from harness.reporting.figures import reuse
 from harness.reporting.figures.parallel import draw_all
 from harness.reporting.json_rows import json_rows
 from harness.reporting.ledger import replace_contents
-from harness.reporting.page.html import Figure, Section, page
-from harness.reporting.styles import tracker_styles
-from harness.reporting.tables.content import tables
-from harness.reporting.tables.formats import FORMATS
-from harness.scoring.board import Board
+from harness.reporting.page.html import page
+from harness.reporting.tables.curves import curve_files
+from harness.reporting.tables.formats import table_files
+from harness.reporting.tables.latex_text import letters_without_a_font
 from harness.workspace.store import Workspace
 
+log = logging.getLogger(__name__)
 
-def write_report(boards: list[Board], workspace: Workspace, omissions: list[str], with_pictures: bool) -> Path:
+
+def write_report(contents: Contents, workspace: Workspace, omissions: list[str]) -> Path:
     """Return the page's path."""
-    styles = tracker_styles((score.entry.tracker for board in boards for score in board.scores), workspace, True)
-    planned = [charts(board, styles) for board in boards]
-    drawn = iter(draw_all([chart for own in planned for chart in own]))
-    sections = []
-    contents: dict[str, bytes] = {}
-    for board, folder, own in zip(boards, _file_names(map(_folder_name, boards)), planned, strict=True):
-        stems = _file_names(chart.name for chart in own)
-        figures = [Figure(chart, f"{folder}/{stem}", next(drawn)) for chart, stem in zip(own, stems, strict=True)]
-        sections.append(Section(board, folder, tables(board), figures))
-        contents |= {f"{figure.stem}.{suffix}": data for figure in figures for suffix, data in figure.files.items()}
-        for table in sections[-1].tables:
-            for suffix, write in FORMATS.items():
-                contents[f"{folder}/{table.name}.{suffix}"] = write(table).encode()
-    contents["scores.json"] = json.dumps(json_rows(boards, breakdown=True, statistics=True)).encode()
-    contents["index.html"] = page(sections, styles, omissions, with_pictures).encode()
     root = workspace.root / "reports"
-    replace_contents(root, contents)
+    charts = {stem: chart for section in contents.sections for stem, chart in section.charts.items()}
+    prints = reuse.fingerprints(charts)
+    drawn = reuse.already_drawn(root, prints)
+    changed = {stem: chart for stem, chart in charts.items() if stem not in drawn}
+    drawn |= zip(changed, draw_all(list(changed.values())), strict=True)
+    log.info("Figures: %d drawn, %d unchanged.", len(changed), len(charts) - len(changed))
+
+    files = {f"{stem}.{suffix}": data for stem, own in drawn.items() for suffix, data in own.items()}
+    tables = dict(contents.summaries)
+    for section in contents.sections:
+        tables |= section.tables | section.losses
+        files |= {f"{stem}.{end}": data for stem, own in section.pictures.items() for end, data in own.files.items()}
+        files |= curve_files(section.board, f"{section.folder}/curves")
+    for stem, table in tables.items():
+        files |= {f"{stem}.{suffix}": text.encode() for suffix, text in table_files(table, stem).items()}
+    if letters := letters_without_a_font(b"".join(files[f"{stem}.tex"] for stem in tables).decode()):
+        log.warning("pdflatex has no font for %s, and prints code points. Rename, or use XeLaTeX or LuaLaTeX.", letters)
+    boards = [section.board for section in contents.sections]
+    files["scores.json"] = json.dumps(json_rows(boards, breakdown=True, statistics=True)).encode()
+    files["index.html"] = page(contents, files, omissions).encode()
+    replace_contents(root, files | {reuse.RECORD: reuse.record(prints, drawn)})
     return root / "index.html"
-
-
-def _folder_name(board: Board) -> str:
-    score = board.typical
-    entry = score.entry
-    parts = [
-        entry.dataset,
-        entry.is_own_data and Path(entry.data or "").name,
-        entry.protocol.name,
-        not entry.has_own_overlap and entry.rules.overlap,
-        entry.rules.toolkit or None,
-        len(score.evidence) != entry.total_sequences and f"{len(score.evidence)}-of-{entry.total_sequences}",
-        entry.max_frames and f"first-{entry.max_frames}",
-    ]
-    return "-".join(part for part in parts if isinstance(part, str))
-
-
-def _file_names(texts: Iterable[str]) -> list[str]:
-    """Safe on any system and in LaTeX, and distinct even where case is ignored."""
-    names: list[str] = []
-    for text in texts:
-        name = stem = re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")[:80] or "unnamed"
-        count = 1
-        while name in names:
-            name = f"{stem}-{(count := count + 1)}"
-        names.append(name)
-    return names

@@ -5,16 +5,29 @@ from typing import Any
 from harness.scoring.board import Board
 from harness.scoring.measurement import number
 from harness.scoring.score import Score
+from harness.scoring.subsets import Measurements
 
 Row = dict[str, Any]
 
 
-def json_rows(boards: list[Board], breakdown: bool, statistics: bool) -> list[Row]:
+def json_rows(boards: list[Board], breakdown: bool, statistics: bool, curves: bool = False) -> list[Row]:
     return [
-        _summary(score) | (_statistics(board, score) if statistics else {}) | (_breakdown(score) if breakdown else {})
+        _summary(score)
+        | (_statistics(board, score) if statistics else {})
+        | (_breakdown(score) if breakdown else {})
+        | ({"curves": curves_of(score.measurements)} if curves else {})
         for board in boards
         for score in board.scores
     ]
+
+
+def curves_of(measurements: Measurements, is_subset: bool = False) -> dict[str, dict[str, list[float | None]]]:
+    """A subset's expected overlap is not defined for all the lengths that its curve has."""
+    return {
+        name.removesuffix("_curve"): {key: [*map(number, side)] for key, side in zip("xy", item.curve, strict=True)}
+        for name, item in measurements.items()
+        if item.metric.axis and item.denominators.any() and not (is_subset and name == "eao_curve")
+    }
 
 
 def _summary(score: Score) -> Row:
@@ -32,6 +45,7 @@ def _summary(score: Score) -> Row:
         "coverage": score.coverage,
         "metrics": score.metrics,
     }
+    row |= {key: entry.provenance[key] for key in ("cost", "grid") if key in entry.provenance}
     if entry.rules.toolkit:
         row["rules"] = entry.rules.toolkit
     if "eao" in score.measurements:

@@ -27,14 +27,23 @@ def replace_contents(root: Path, contents: Mapping[str, bytes]) -> None:
         files.write_text(root / _LEDGER, json.dumps(earlier | digests))
         for name in contents:
             path = root / name
-            if path.parent != root and path.parent.is_symlink():
-                _set_aside(path.parent)
-            path.parent.mkdir(exist_ok=True)
-            if path.is_symlink() or (path.is_file() and files.digest(path) not in (earlier.get(name), digests[name])):
+            for folder in _folders(root, name):
+                if folder.is_symlink() or folder.is_file():
+                    _set_aside(folder)
+                folder.mkdir(exist_ok=True)
+            present = files.digest(path) if path.is_file() and not path.is_symlink() else None
+            if present == digests[name]:
+                continue  # it keeps its date, so a paper's build has nothing to do
+            if path.is_symlink() or (present and present != earlier.get(name)):
                 _set_aside(path)
             staged[name].replace(path)
         _delete_unchanged(root, {name: digest for name, digest in earlier.items() if name not in contents})
         files.write_text(root / _LEDGER, json.dumps(digests))
+
+
+def _folders(root: Path, name: str) -> list[Path]:
+    """Those between the root and the file, from the outermost."""
+    return [root / folder for folder in reversed(Path(name).parents)][1:]
 
 
 def _read(ledger: Path) -> dict[str, str]:
@@ -51,10 +60,15 @@ def _set_aside(path: Path) -> None:
 
 
 def _delete_unchanged(root: Path, stale: Mapping[str, str]) -> None:
-    for path in list(root.glob("*/*")):
-        name = path.relative_to(root).as_posix()
-        is_linked = path.is_symlink() or path.parent.is_symlink()
-        if name in stale and not is_linked and path.is_file() and files.digest(path) == stale[name]:
-            path.unlink()
-            with contextlib.suppress(OSError):  # it holds something else
-                path.parent.rmdir()
+    for name, digest in stale.items():
+        path, folders = root / name, _folders(root, name)
+        is_linked = any(place.is_symlink() for place in (path, *folders))
+        if is_linked or not path.is_file() or not path.resolve().is_relative_to(root.resolve()):
+            continue
+        if files.digest(path) != digest:
+            log.warning("%s is out of date, but is kept because it had been changed.", path)
+            continue
+        path.unlink()
+        with contextlib.suppress(OSError):  # it holds something else
+            for folder in reversed(folders):
+                folder.rmdir()

@@ -4,10 +4,11 @@ import itertools
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from harness import files
+from harness.reporting.config import Config
 from harness.workspace.store import Workspace
 
 # The first five are Okabe and Ito's, which colour-blind readers can tell apart.
@@ -39,7 +40,17 @@ def tracker_styles(labels: Iterable[str], workspace: Workspace, remember: bool =
     slots = _assign(list(dict.fromkeys(labels)), earlier)
     if remember:
         files.write_text(path, json.dumps(earlier | slots))
-    return {label: _style(slot) for label, slot in slots.items()}
+    return {label: numbered_style(slot) for label, slot in slots.items()}
+
+
+def chosen_styles(names: list[str], workspace: Workspace, config: Config) -> dict[str, Style]:
+    """A renamed tracker keeps its label's style. The configuration's colours go to its rows in order."""
+    labels = {name: config.labels_of(name)[0] for name in names}
+    usual = tracker_styles(labels.values(), workspace, remember=True)
+    in_order = [item.shown_as for item in config.trackers if item.shown_as in labels] + sorted(labels)
+    colours = dict(zip(dict.fromkeys(in_order), itertools.cycle(config.figures.colours)))
+    colours |= {item.shown_as: item.colour for item in config.trackers if item.colour}
+    return {name: replace(usual[own], colour=colours.get(name, usual[own].colour)) for name, own in labels.items()}
 
 
 def _assign(labels: list[str], earlier: dict[str, int]) -> dict[str, int]:
@@ -58,6 +69,6 @@ def _assign(labels: list[str], earlier: dict[str, int]) -> dict[str, int]:
     return slots
 
 
-def _style(slot: int) -> Style:
-    lap, colour = divmod(slot, len(_COLOURS))
-    return Style(_COLOURS[colour], _DASHES[lap % len(_DASHES)], _MARKERS[slot % len(_MARKERS)])
+def numbered_style(slot: int, colours: Sequence[str] = ()) -> Style:
+    lap, colour = divmod(slot, len(colours := colours or _COLOURS))
+    return Style(colours[colour], _DASHES[lap % len(_DASHES)], _MARKERS[slot % len(_MARKERS)])

@@ -1,5 +1,6 @@
 """A metric's sums for each sequence, from which its score on any choice of sequences follows."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -57,4 +58,4 @@ def values_of(measurements: Mapping[str, Measurement]) -> Values:
 
 
 def number(value: np.ndarray | float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+    return float(value) if math.isfinite(value) else None

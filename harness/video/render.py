@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from harness import written
 from harness.arguments import sequence_names
@@ -14,6 +13,7 @@ from harness.media.encoding import VIDEO_SUFFIXES, write_video
 from harness.progress_bar import with_progress
 from harness.reporting.overlays import drawing
 from harness.reporting.overlays.scene import Scene
+from harness.reporting.overlays.strips import MOST_TILES, legend, strip, tiles
 from harness.reporting.styles import Style, tracker_styles
 from harness.scoring.entry import Entry
 from harness.scoring.gather import gather
@@ -23,8 +23,7 @@ from harness.workspace.store import Workspace
 
 STRIP_SUFFIXES = (*IMAGE_SUFFIXES, ".pdf")
 STRIP_COLUMNS = 5
-MOST_TILES = 200
-_TILE_WIDTH, _NARROWEST_VIDEO, _GAP = 480, 640, 6
+_NARROWEST_VIDEO = 640
 
 
 def render(
@@ -101,14 +100,10 @@ def _in_order(entries: list[Entry], wanted: list[str] | None, copy: Dataset) -> 
     return copy.select([name for name in stored if name in copy.names] or stored)
 
 
-def _legend(styles: dict[str, Style], width: int, text_size: int) -> np.ndarray:
-    return drawing.legend([("Ground truth", drawing.TRUTH), *styles.items()], width, text_size)
-
-
 def _write_scene(path: Path, scene: Scene, fps: float | None) -> Path:
     width = max(scene.frames.size()[0], _NARROWEST_VIDEO)
     text_size = drawing.text_size(width)
-    band = _legend({trace.label: trace.style for trace in scene.traces}, width, text_size)
+    band = legend({trace.label: trace.style for trace in scene.traces}, width, text_size)
     indices = with_progress(range(len(scene.sequence)), len(scene.sequence), scene.sequence.name)
     images = (np.vstack([scene.picture(index, width, text_size, scene.sequence.name), band]) for index in indices)
     with written.replacing(path) as scratch:
@@ -118,16 +113,11 @@ def _write_scene(path: Path, scene: Scene, fps: float | None) -> Path:
 
 def _write_strip(path: Path, scenes: Iterable[Scene], styles: dict[str, Style], numbers: list[int] | None) -> None:
     """A row for each sequence."""
-    rows = []
-    for scene in scenes:
-        name, length = scene.sequence.name, len(scene.sequence)
-        if outside := [number for number in numbers or [] if not 1 <= number <= length]:
-            raise UsageError(f"{name} has frames 1 to {length}, and no frame {outside[0]}.")
+
+    def evenly_spaced(scene: Scene) -> list[int]:
         # The first frame is left out, since every tracker is given the answer there.
-        chosen = numbers or np.ceil(np.linspace(0, length, STRIP_COLUMNS + 1)[1:]).astype(int).tolist()
-        tiles = [scene.picture(n - 1, _TILE_WIDTH, 24, "" if column else name) for column, n in enumerate(chosen)]
-        rows.append(np.hstack([np.pad(tile, [(0, _GAP), (0, _GAP), (0, 0)], constant_values=255) for tile in tiles]))
-    grid = np.vstack(rows)[:, :-_GAP]
-    picture = Image.fromarray(np.vstack([grid, _legend(styles, grid.shape[1], max(grid.shape[1] // 70, 16))]))
+        return np.ceil(np.linspace(0, len(scene.sequence), STRIP_COLUMNS + 1)[1:]).astype(int).tolist()
+
+    picture = strip((tiles(scene, numbers or evenly_spaced(scene)) for scene in scenes), styles)
     with written.replacing(path) as scratch:
         picture.save(scratch, quality=95, dpi=(300, 300))

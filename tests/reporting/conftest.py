@@ -11,4 +11,5 @@ def charts(monkeypatch):
         return [dict.fromkeys(("svg", "pdf", "png"), chart.name.encode()) for chart in planned]
 
     monkeypatch.setattr("harness.reporting.folder.draw_all", collect)
+    monkeypatch.setattr("harness.reporting.figures.reuse.already_drawn", lambda *_: {})
     return seen

@@ -7,13 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness.errors import HarnessError
 from harness.machine import cores
-from harness.reporting.figures.charts import Chart
+from harness.reporting.figures.chart import Chart
 
 _CHARTS_WORTH_A_PROCESS = 4
 
 
 def draw_all(charts: list[Chart]) -> list[dict[str, bytes]]:
     """Each chart's files, in order."""
+    if not charts:  # spares importing matplotlib
+        return []
     shares = max(min(cores(), len(charts) // _CHARTS_WORTH_A_PROCESS, 8), 1)
     with ThreadPoolExecutor(shares) as threads:
         elsewhere = threads.map(_draw_in_a_process, [charts[first::shares] for first in range(1, shares)])

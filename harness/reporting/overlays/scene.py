@@ -14,6 +14,7 @@ from harness.media.frames import Frames, ImageFiles
 from harness.metrics.evidence import Run
 from harness.protocols.protocol import Protocol
 from harness.reporting.absences import reported_absent, truly_absent
+from harness.reporting.failures import telling_frames
 from harness.reporting.overlays import drawing
 from harness.reporting.styles import Style
 from harness.scoring.alignment import align
@@ -62,6 +63,8 @@ class Scene:
     frames: Frames
     family: str
     traces: list[Trace]
+    first_number: int = 1
+    """What captions call the first frame."""
 
     @classmethod
     def of(cls, name: str, copy: Dataset, entries: list[Entry], styles: dict[str, Style]) -> "Scene":
@@ -86,6 +89,11 @@ class Scene:
     def sequence(self) -> Sequence:
         return self._longest_runs[0].sequence
 
+    def telling_numbers(self, count: int) -> list[int]:
+        """Of the frames on which the trackers differ most."""
+        indices = telling_frames([trace.runs for trace in self.traces], self.family, count)
+        return [self.first_number + index for index in indices]
+
     def picture(self, index: int, width: int, text_size: int, title: str = "") -> np.ndarray:
         original, (usual_width, usual_height) = self.frames.read(index), self.frames.size()
         if original.shape[:2] != (usual_height, usual_width):  # cut or filled up, so that its regions stay in place
@@ -93,7 +101,7 @@ class Scene:
                 :usual_height, :usual_width
             ].copy()
         image, scale = drawing.resized(original, width), width / original.shape[1]
-        captions = [(f"{title} #{index + 1}", drawing.INK)]
+        captions = [(f"{title} #{self.first_number + index}", drawing.INK)]
         if absent := [run.sequence.target for run in self._longest_runs if truly_absent(run, self.family)[index]]:
             captions.append((f"Target {drawing.absence(absent)}", drawing.INK))
         present = [run.sequence for run in self._longest_runs if run.sequence.has_truth[index]]

@@ -6,61 +6,44 @@ from typing import Any
 
 from PIL import Image
 
-from harness.datasets.dataset import Dataset, open_dataset
 from harness.datasets.sequence import Sequence
 from harness.errors import HarnessError
-from harness.media.frames import Frames
+from harness.reporting.overlays.footage import Footage
 from harness.scoring.entry import Entry
 
-MOST_PICTURES = 300
-_LONGER_SIDE = 280
+BYTES_ON_A_PAGE = 3_000_000
+_LONGER_SIDE = 440
 
 
 class Album:
-    """One board's pictures. Frames that are gone are no error: scoring never needs them."""
+    """One board's pictures, in its share of the page's room."""
 
-    def __init__(self) -> None:
+    def __init__(self, footage: Footage, share: float) -> None:
         self.pictures: list[dict[str, Any]] = []
         self.is_short_of_room = False
+        self._footage, self._room = footage, share * BYTES_ON_A_PAGE
         self._numbers: dict[tuple[str | None, str, int], int | None] = {}
-        self._datasets: dict[str | None, Dataset] = {}
-        self._frames: dict[tuple[str | None, str], Frames | None] = {}
 
     def add(self, entry: Entry, sequence: Sequence, frame: int) -> int | None:
         """The picture's place in `pictures`, if it has one."""
         key = entry.data, sequence.name, frame
-        if key not in self._numbers and (frames := self._open(entry, sequence)):
-            if len(self.pictures) == MOST_PICTURES:
+        if key not in self._numbers and not self.is_short_of_room and (frames := self._footage.frames(entry, sequence)):
+            if self._room <= 0:
                 self.is_short_of_room = True
                 return None
             try:
-                self.pictures.append(_picture(frames, frame))
+                image = Image.fromarray(frames.read(frame))
+                self.pictures.append({"size": image.size, "jpeg": jpeg(image, _LONGER_SIDE)})
                 self._numbers[key] = len(self.pictures) - 1
+                self._room -= len(self.pictures[-1]["jpeg"])
             except (HarnessError, OSError):
                 self._numbers[key] = None
         return self._numbers.get(key)
 
-    def _open(self, entry: Entry, sequence: Sequence) -> Frames | None:
-        key = entry.data, sequence.name
-        if key not in self._frames:
-            try:
-                if entry.data not in self._datasets:
-                    self._datasets[entry.data] = open_dataset(entry.dataset, entry.data)
-                dataset = self._datasets[entry.data]
-                now, frames = dataset.load(*dataset.select([sequence.name]))
-                now, frames = entry.protocol.staged(now), entry.protocol.staged_frames(now, frames)
-                # The folder may hold other videos by now.
-                self._frames[key] = (
-                    frames if now.shortened(len(sequence)).truth_digest == sequence.truth_digest else None
-                )
-            except (HarnessError, OSError):
-                self._frames[key] = None
-        return self._frames[key]
 
-
-def _picture(frames: Frames, index: int) -> dict[str, Any]:
-    picture, jpeg = Image.fromarray(frames.read(index)), io.BytesIO()
-    size = picture.size
-    picture.thumbnail((_LONGER_SIDE, _LONGER_SIDE), Image.Resampling.BOX)
-    picture.save(jpeg, "JPEG", quality=60)
-    return {"size": size, "jpeg": base64.b64encode(jpeg.getvalue()).decode()}
+def jpeg(image: Image.Image, longer_side: int) -> str:
+    """In base 64."""
+    small, file = image.copy(), io.BytesIO()
+    small.thumbnail((longer_side, longer_side), Image.Resampling.BOX)
+    small.save(file, "JPEG", quality=55)
+    return base64.b64encode(file.getvalue()).decode()

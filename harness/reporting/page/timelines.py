@@ -1,15 +1,15 @@
 """What the page shows when a sequence is opened: overlap frame by frame, the tracker's values, and failures."""
 
-import base64
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from harness.datasets.sequence import Sequence
-from harness.geometry.regions import Code, Regions
+from harness.geometry.regions import Regions
 from harness.metrics.evidence import Run
 from harness.reporting.absences import reported_absent, truly_absent
+from harness.reporting.failures import by_frame, lost_rows, measured_overlaps, shown_runs, spans
 from harness.reporting.page.pictures import Album
 from harness.scoring.board import Board
 from harness.scoring.entry import Entry
@@ -17,8 +17,9 @@ from harness.workspace.trajectory import DECODING_COLUMN, UNIT_COLUMN
 
 MOST_POINTS = 800
 """Longer timelines are thinned to about the width of a screen."""
-FRAMES_TO_BE_LOST = 5
-_GAP = 255
+FEWEST_POINTS, POINTS_ON_A_PAGE = 40, 6_000_000
+_LOWEST, _STEPS, _GAP = ord("("), 50, ord(" ")
+"""A level is one character, none of which JSON escapes."""
 
 Timeline = dict[str, Any]
 
@@ -31,19 +32,25 @@ class _Shown(NamedTuple):
     failures: list[dict[str, Any]]
 
 
-def timelines(board: Board, album: Album | None) -> list[Timeline]:
+def points_for(boards: list[Board]) -> int:
+    """How many a timeline may have, for all of them to fit in one page."""
+    runs = (run for board in boards for score in board.scores for item in score.evidence for run in shown_runs(item))
+    traces = sum(1 + len(_own_values(run)) for run in runs)
+    return min(max(POINTS_ON_A_PAGE // traces, FEWEST_POINTS), MOST_POINTS)
+
+
+def timelines(board: Board, album: Album | None, points: int) -> list[Timeline]:
     """One for each sequence, with a run for each tracker and target."""
     found, shown = [], []
     for row, first in enumerate(board.typical.evidence):
         sequence = first.sequence
-        step = math.ceil(len(sequence) / MOST_POINTS)
+        step = math.ceil(len(sequence) / points)
         runs = []
         for rank, score in enumerate(board.scores):
-            for evidence in score.evidence[row].by_target:
-                run = max(evidence.runs, key=lambda run: len(run.frames))
+            for evidence, run in zip(score.evidence[row].by_target, shown_runs(score.evidence[row]), strict=True):
                 runs.append({"tracker": rank, "count": len(evidence.runs), **_run(run, score.entry, step)})
                 shown.append(_Shown(rank, score.evidence[row].sequence, run, runs[-1]["failures"]))
-        tags = {name: _spans(flags) for name, flags in sequence.tags.items() if name != "empty" and flags.any()}
+        tags = {name: spans(flags) for name, flags in sequence.tags.items() if name != "empty" and flags.any()}
         found.append(
             {
                 "name": sequence.name, "length": len(sequence), "first": sequence.first_frame, "step": step,
@@ -55,47 +62,35 @@ def timelines(board: Board, album: Album | None) -> list[Timeline]:
     return found
 
 
-def _spans(flags: np.ndarray) -> list[list[int]]:
-    """The first and one past the last index of each stretch of true flags."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
+def _own_values(run: Run) -> dict[str, np.ndarray]:
+    """The tracker's, without those that the runner stores beside them."""
+    return {name: own for name, own in run.trajectory.values.items() if name not in (DECODING_COLUMN, UNIT_COLUMN)}
 
 
 def _run(run: Run, entry: Entry, step: int) -> dict[str, Any]:
-    is_reset = entry.protocol.family == "reset"
-    is_measured = run.has_truth & (run.regions.has_code(Code.FAILED) | ~run.regions.is_code)
-    overlaps = np.where(
-        is_measured, run.errors.overlap if entry.protocol.family == "one-pass" else run.overlaps, np.nan
-    )
-    if is_reset:
-        failed = np.flatnonzero(run.regions.has_code(Code.FAILED)).tolist()
-    else:
-        rows = np.flatnonzero(is_measured)
-        failed = [int(rows[start]) for start, end in _spans(overlaps[rows] == 0) if end - start >= FRAMES_TO_BE_LOST]
-    values = {}
-    for name, numbers in run.trajectory.values.items():
-        if name not in (DECODING_COLUMN, UNIT_COLUMN) and (finite := numbers[np.isfinite(numbers)]).size:
+    family, values = entry.protocol.family, {}
+    overlaps = measured_overlaps(run, family)
+    for name, numbers in _own_values(run).items():
+        if (finite := numbers[np.isfinite(numbers)]).size:
             low, high = float(finite.min()), float(finite.max())
             scaled = (numbers - low) / (high - low) if high > low else numbers - low + 0.5
-            values[name] = {"low": low, "high": high, "levels": _levels(scaled, run, step)}
-    is_reported = np.zeros(len(run.sequence), bool)
-    is_reported[run.frames] = reported_absent(run)
+            ends = {"low": float(f"{low:.3g}"), "high": float(f"{high:.3g}")}
+            values[name] = ends | {"levels": _levels(scaled, run, step)}
     return {
         "target": run.sequence.target,
-        "absent": _spans(truly_absent(run, entry.protocol.family)),
-        "reportedAbsent": _spans(is_reported),
+        "absent": spans(truly_absent(run, family)),
+        "reportedAbsent": spans(by_frame(reported_absent(run), run) == 1),
         "levels": _levels(overlaps, run, step),
         "values": values,
-        "failures": [{"frame": int(run.frames[row]), "row": row} for row in failed],
+        "failures": [{"frame": int(run.frames[rows[0]])} for rows in lost_rows(run, overlaps, family)],
     }
 
 
 def _levels(shares: np.ndarray, run: Run, step: int) -> str:
-    """A byte for each `step` frames: the lowest of them, so that thinning hides no dip."""
-    by_frame = np.full(len(run.sequence), np.nan)
-    by_frame[run.frames] = shares
-    lowest = np.fmin.reduceat(by_frame, np.arange(0, len(by_frame), step))
-    levels = np.where(np.isfinite(lowest), np.round(np.clip(lowest, 0, 1) * (_GAP - 1)), _GAP)
-    return base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
+    """A character for each `step` frames: the lowest of them, so that thinning hides no dip."""
+    lowest = np.fmin.reduceat(by_frame(shares, run), np.arange(0, len(run.sequence), step))
+    levels = np.where(np.isfinite(lowest), _LOWEST + np.round(np.clip(lowest, 0, 1) * _STEPS), _GAP)
+    return levels.astype(np.uint8).tobytes().decode()
 
 
 def _add_pictures(shown: list[_Shown], board: Board, album: Album) -> None:
@@ -105,7 +100,7 @@ def _add_pictures(shown: list[_Shown], board: Board, album: Album) -> None:
         _, sequence, run, failures = shown[place]
         failure = failures[nth]
         if (picture := album.add(board.scores[rank].entry, sequence, failure["frame"])) is not None:
-            at = failure["row"]
+            at = int(np.flatnonzero(run.frames == failure["frame"])[0])
             # A failure code takes the place of the box, which leaves the one before it.
             box = _outline(run.regions, at - int(run.regions.is_code[at]))
             failure |= {"picture": picture, "box": box, "truth": _outline(run.truth, at)}

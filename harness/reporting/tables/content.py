@@ -1,12 +1,14 @@
 """What the tables of a board hold, whichever format they are written in."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from harness.metrics.metric import Metric
 from harness.metrics.vots import FEWEST_ABSENT_FRAMES
-from harness.reporting.tables.quoted import reference_notes, references
+from harness.reporting.cost import COSTS, cost_of
+from harness.reporting.tables.quoted import Quotation, source_notes
 from harness.scoring.board import Board, badness
 from harness.scoring.measurement import SPEEDS
 from harness.scoring.score import Score
@@ -32,6 +34,10 @@ class Cell:
     text: str
     value: float | None = None
     is_best: bool = False
+    is_second: bool = False
+    mark: str = ""
+    source: str = ""
+    """Where a cell with a mark is quoted from."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,9 @@ class Row:
     cells: list[Cell]
     source: str | None = None
     """The paper that a row is quoted from."""
+    group: str = ""
+    remarks: list[str] = field(default_factory=list)
+    """Those of the table's notes that a copy of this row must carry."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,21 @@ class Table:
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
     """Those of the notes that even a format without notes must carry."""
+    groups: list[str] = field(default_factory=list)
+    """A title above each cell's heading, if any has one."""
+    metrics: list[Metric] = field(default_factory=list)
+    """Those of the first cells, where the page is to explain them."""
+
+    @property
+    def spans(self) -> list[tuple[str, int]]:
+        """Each group's title and its number of columns."""
+        return [(title, len(list(own))) for title, own in itertools.groupby(self.groups)]
+
+    @property
+    def full_headings(self) -> list[str]:
+        """With their groups' titles, for formats that have one row of headings."""
+        pairs = itertools.zip_longest(["", *self.groups], self.headings, fillvalue="")
+        return [f"{group} {heading}" if group else heading for group, heading in pairs]
 
 
 def formatted(metric: Metric, value: float | None) -> str:
@@ -62,6 +86,14 @@ def formatted(metric: Metric, value: float | None) -> str:
         return "∞" if value > 0 else "-∞"
     is_coarse = metric.is_total or abs(value) >= (1 if metric.name in SPEEDS else 100)
     return f"{value:.{0 if abs(value) >= 1000 else 1 if is_coarse else 3}f}"
+
+
+def cost_cell(name: str, value: float | None) -> Cell:
+    """Or a speed's."""
+    if value is None:
+        return Cell(MISSING)
+    value /= COSTS[name].unit if name in COSTS else 1
+    return Cell(f"{value:.{0 if value >= 100 else 1}f}" if value >= 1 else f"{value:.2g}", value)
 
 
 def formatted_interval(score: Score, metric: Metric) -> str:
@@ -82,19 +114,22 @@ def _by_tracker(board: Board, columns: list[list[Cell]]) -> list[Row]:
     return [Row(score.entry.tracker, [cells[row] for cells in columns]) for row, score in enumerate(board.scores)]
 
 
-def leaderboard(board: Board) -> Table:
-    """A row for each score in the board's order, then the quoted rows."""
+def leaderboard(board: Board, quoted: list[Quotation]) -> Table:
+    """A row for each score in the board's order, then the quoted rows. The costs follow the metrics."""
+    costs = [cost_of([score.entry]) for score in board.scores]
+    known = [name for name in COSTS if any(name in own for own in costs)]
     columns = [_rivals(metric, [score.metrics[metric.name] for score in board.scores]) for metric in board.columns]
-    rows, quoted = _by_tracker(board, columns), references(board)
+    rows = _by_tracker(board, columns + [[cost_cell(name, own.get(name)) for own in costs] for name in known])
     for item in quoted:
-        texts = [item.scores.get(metric.name) for metric in board.columns]
-        rows.append(
-            Row(item.label, [Cell(text, float(text)) if text else Cell(MISSING) for text in texts], item.source)
-        )
-    notes = board.notes + _absence_notes(board) + reference_notes(quoted)
+        given = {name: Cell(f"{value:f}", float(value)) for name, value in item.scores.items()}
+        cells = [given.get(metric.name, Cell(MISSING)) for metric in board.columns]
+        cells += [cost_cell(name, given.get(name, Cell(MISSING)).value) for name in known]
+        rows.append(Row(item.label, cells, item.source))
+    notes = board.notes + _absence_notes(board) + source_notes(quoted)
     if board.has_foreign_times or any("fps" in item.scores for item in quoted):
         notes.append("Speeds that were not measured here are from their authors' machines.")
-    return Table("leaderboard", board.title, ["Tracker", *map(board.heading, board.columns)], rows, notes)
+    headings = ["Tracker", *map(board.heading, board.columns), *(COSTS[name].heading for name in known)]
+    return Table("leaderboard", board.title, headings, rows, notes, metrics=board.columns)
 
 
 def _absence_notes(board: Board) -> list[str]:
@@ -228,8 +263,13 @@ def _sequences(board: Board, metric: Metric) -> Table:
     return Table("by-sequence", f"{metric.summary} by sequence. {board.title}", headings, rows, board.notes)
 
 
-def tables(board: Board) -> list[Table]:
-    found = [leaderboard(board), intervals(board), comparisons(board), repetitions(board)]
+def tables(board: Board, quoted: list[Quotation]) -> list[Table]:
+    found = [
+        leaderboard(board, [item for item in quoted if item.is_asked_for]),
+        intervals(board),
+        comparisons(board),
+        repetitions(board),
+    ]
     if board.ranking:
         found += _subset_tables(board, board.ranking)
     if metric := sequence_metric(board):

@@ -1,44 +1,72 @@
-"""Scores quoted from papers' tables, to stand beside full runs of the same benchmark."""
+"""Scores that were not measured here: from the user's CSV files, and from the papers that plugins bring."""
 
 import csv
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from pathlib import Path
 
 from harness import registry
+from harness.arguments import one_or_many
 from harness.files import read_text
+from harness.reporting.config import Config
 from harness.scoring.board import Board, badness
+
+_RAISED_LETTERS = "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
 
 
 @dataclass(frozen=True)
-class Reference:
+class Quotation:
     tracker: str
-    mark: str
+    dataset: str
+    """Empty for a speed or a cost that belongs to no benchmark."""
+    protocol: str
     source: str
-    scores: dict[str, str]
-    """With the digits that the paper prints."""
+    scores: dict[str, Decimal]
+    """In the harness's own units, with the digits that the source prints."""
+    mark: str = ""
+    is_asked_for: bool = True
+    """Only then may it stand in a table's file."""
+    is_from_plugin: bool = False
 
     @property
     def label(self) -> str:
         return f"{self.tracker} {self.mark}"
 
 
-def references(board: Board) -> list[Reference]:
-    """Best first. There are none for part of a benchmark, or for another overlap rule than its own."""
-    entry = board.typical.entry
-    if not (board.typical.complete and entry.has_own_overlap) or entry.rules.toolkit:
-        return []
-    found = []
-    for paper in registry.described("paper"):
-        for row in csv.DictReader(read_text(paper.scores).splitlines(), delimiter="\t"):
-            if (row["dataset"], row["protocol"]) == (entry.dataset, entry.protocol.name):
-                scores = {metric.name: row[metric.name] for metric in board.columns if row.get(metric.name)}
-                found.append(Reference(row["tracker"], paper.mark, f"Table {row['table']} of “{paper.name}”", scores))
+def quotations(config: Config) -> list[Quotation]:
+    from harness.reporting.tables.quoted_file import read_quotations
 
-    def rank(reference: Reference) -> list[float]:
-        texts = [reference.scores.get(metric.name) for metric in board.columns]
-        return [badness(m, float(text) if text else None) for m, text in zip(board.columns, texts, strict=True)]
+    own = [item for path in one_or_many(config.quoted) for item in read_quotations(Path(path))]
+    letters = ("".join(word) for size in (1, 2, 3) for word in itertools.product(_RAISED_LETTERS, repeat=size))
+    marks = dict(zip(dict.fromkeys(item.source for item in own), letters, strict=False))
+    found = [replace(item, mark=marks[item.source]) for item in own]
+    for paper in () if config.papers is False else registry.described("paper"):
+        for row in csv.DictReader(read_text(paper.scores).splitlines(), delimiter="\t"):
+            table, dataset, protocol, tracker = (row.pop(key) for key in ("table", "dataset", "protocol", "tracker"))
+            scores = {item.name: Decimal(row[item.name]) for item in registry.described("metric") if row.get(item.name)}
+            source = f"Table {table} of “{paper.name}”"
+            found.append(Quotation(tracker, dataset, protocol, source, scores, paper.mark, bool(config.papers), True))
+    return found
+
+
+def beside(board: Board, quoted: list[Quotation]) -> list[Quotation]:
+    """Best first. There are none for part of a benchmark, and a plugin's stand only beside the benchmark's own rules."""
+    entry = board.typical.entry
+    has_own_rules = entry.has_own_overlap and not entry.rules.toolkit
+    found = [
+        item
+        for item in (quoted if board.typical.complete else ())
+        if (item.dataset, item.protocol) == (entry.dataset, entry.protocol.name)
+        and (has_own_rules or not item.is_from_plugin)
+        and any(metric.name in item.scores for metric in board.columns)
+    ]
+
+    def rank(item: Quotation) -> list[float]:
+        return [badness(m, float(item.scores[m.name]) if m.name in item.scores else None) for m in board.columns]
 
     return sorted(found, key=rank)
 
 
-def reference_notes(quoted: list[Reference]) -> list[str]:
+def source_notes(quoted: list[Quotation]) -> list[str]:
     return list(dict.fromkeys(f"{item.mark} Not measured here: quoted from {item.source}." for item in quoted))

@@ -11,12 +11,12 @@ from harness.errors import HarnessError, UsageError, together, unknown
 from harness.reporting import selection
 from harness.reporting.config import Config
 from harness.reporting.json_rows import json_rows
-from harness.reporting.tables.quoted import quotations
 from harness.scoring.board import boards
 from harness.scoring.entry import Entry
 from harness.scoring.gate import Limits, breaches, parse_limits
 from harness.scoring.gather import Omissions, describe
 from harness.scoring.score import Score
+from harness.workspace.several_datasets import Data
 from harness.workspace.store import Workspace
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def report(
     dataset: str | Iterable[str] | None = None,
     *,
     config: str | Path | None = None,
-    data: str | Path | None = None,
+    data: Data = None,
     protocol: str | None = None,
     results: str | Path | Iterable[str | Path] = (),
     tracker: str | Iterable[str] = (),
@@ -61,21 +61,15 @@ def report(
     store, omissions = Workspace(workspace), Omissions()
     datasets, trackers = one_or_many(dataset or ()), one_or_many(tracker)
     options = {
-        "data": str(Path(data).expanduser().resolve()) if data else None,
         "results": list(map(str, [results] if isinstance(results, str | Path) else results)),
         "protocol": protocol, "sequences": sequence_names(sequences), "overlap": overlap, "rules": rules,
     }  # fmt: skip
-    chosen = _read(config)
-    chosen = replace(
-        chosen,
-        benchmarks=selection.chosen_benchmarks(chosen, datasets, options, store),
-        strips=[replace(item, dataset=selection.proper_name(item.dataset, store)) for item in chosen.strips],
-        papers=chosen.papers if quoted is None else quoted,
-    )
-    if datasets:  # a strip of another dataset is not missed
-        names = [item.dataset for item in chosen.benchmarks]
-        chosen = replace(chosen, strips=[item for item in chosen.strips if item.dataset in names])
-    quotes = quotations(chosen) if config or not json else []
+    chosen = selection.narrowed(_read(config, store), datasets, data, options, store)
+    quotes = []
+    if config or not json:
+        from harness.reporting.tables.quoted import quotations
+
+        quotes = quotations(chosen if quoted is None else replace(chosen, papers=quoted))
     entries = selection.chosen_entries(store, chosen, options, trackers, common, quotes, omissions)
     if mistakes := [f"{config}: {text}" for text in selection.misnamed(chosen, (e.tracker for e in entries), quotes)]:
         # The options, or results that cannot be read, may be why a tracker is not there.
@@ -87,12 +81,14 @@ def report(
     scores = _scores(selection.renamed(entries, chosen), omissions)
     wanted = {chosen.baseline, *map(chosen.name_of, trackers)}
     shown = [score for score in scores if chosen.is_shown(score.entry.tracker) or score.entry.tracker in wanted]
+    if not shown:
+        raise HarnessError("\n".join([*omissions.errors, "None of the listed trackers has results."]))
     ranked = boards(shown, chosen.baseline or None)
     if baseline is not None and chosen.baseline not in (names := [score.entry.tracker for score in scores]):
         raise HarnessError(omissions.errors[0]) if omissions.errors else unknown("tracker", baseline, names)
     rows = json_rows(ranked, breakdown, statistics or bool(chosen.baseline), curves)
 
-    reasons = _failures(scores, omissions)
+    problems = []
     if json:
         for score in scores:
             for caution in score.cautions:
@@ -104,9 +100,10 @@ def report(
 
         quotes = [] if quoted is False else [replace(item, tracker=chosen.name_of(item.tracker)) for item in quotes]
         contents = assemble(ranked, scores, chosen, quotes, store, has_config=bool(config), with_pictures=pictures)
-        reasons = _failures(scores, omissions) + contents.problems
+        problems = contents.problems
         print_report(contents)
-        log.info("Wrote %s", write_report(contents, store, reasons + omissions.empty))
+        log.info("Wrote %s", write_report(contents, store, _failures(scores, omissions) + problems + omissions.empty))
+    reasons = _failures(scores, omissions) + problems
     if limits:
         reasons += [*omissions.empty, *breaches(ranked, limits)]
     else:
@@ -117,12 +114,12 @@ def report(
     return rows
 
 
-def _read(config: str | Path | None) -> Config:
+def _read(config: str | Path | None, workspace: Workspace) -> Config:
     if not config:
         return Config()
     from harness.reporting.config_file import read_config
 
-    return read_config(Path(config).expanduser())
+    return read_config(Path(config).expanduser(), workspace)
 
 
 def _scores(entries: list[Entry], omissions: Omissions) -> list[Score]:

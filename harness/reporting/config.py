@@ -67,6 +67,8 @@ class TableChoice:
     """Of speed and cost. None is all that are known."""
     digits: int = 1
     """After the point of a percentage."""
+    cautions: bool = True
+    """Whether it repeats the leaderboards' notes on how results were read."""
 
     def __post_init__(self) -> None:
         _check_within(0, 6, digits=self.digits)

@@ -3,21 +3,25 @@
 import re
 import typing
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from harness import registry
 from harness.arguments import one_or_many
 from harness.errors import UsageError, unknown
 from harness.files import read_text
+from harness.geometry.overlap import OVERLAP_RULES
 from harness.reporting.config import Config
 from harness.reporting.cost import SPEED_AND_COST
+from harness.scoring.toolkits import TOOLKITS
+from harness.workspace.store import Workspace
 
 
-def read_config(path: Path) -> Config:
+def read_config(path: Path, workspace: Workspace) -> Config:
     """Paths in it are relative to the file."""
     try:
         document = msgspec.toml.decode(read_text(path))
@@ -28,6 +32,7 @@ def read_config(path: Path) -> Config:
     except msgspec.DecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.{_syntax_hint(str(error))}") from None
     _refuse(path, _wrong_values(config))
+    _refuse(path, _unknown_names(config, workspace))
 
     def beside(texts: str | list[str]) -> list[str]:
         return [str((path.parent / Path(text).expanduser()).resolve()) for text in one_or_many(texts)]
@@ -97,3 +102,18 @@ def _wrong_values(config: Config) -> Iterator[str]:
         yield f"trackers: {name!r} is given twice. For one row from several labels, write label = [...]."
     if config.only_listed and not config.trackers:
         yield "only_listed: No [[trackers]] are listed."
+
+
+def _unknown_names(config: Config, workspace: Workspace) -> Iterator[str]:
+    datasets = [name for item in registry.described("dataset") for name in (item.name, *item.aliases)]
+    known: dict[str, Collection[str]] = {
+        "dataset": datasets + [item.manifest.dataset for item in workspace.result_sets()],
+        "protocol": [item.name for item in registry.described("protocol")],
+        "overlap": OVERLAP_RULES,
+        "rules": TOOLKITS,
+    }
+    for section in ("benchmarks", "strips"):
+        for number, item in enumerate(getattr(config, section), 1):
+            for key, names in known.items():
+                if (name := getattr(item, key, None)) is not None and name not in names:
+                    yield f"{section}[{number}].{key}: {unknown(key, name, names)}"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from harness.errors import HarnessError
-from harness.reporting.config import Config, FigureChoice, StripChoice
+from harness.reporting.config import AblationChoice, Config, FigureChoice, StripChoice
 from harness.reporting.figures.chart import Chart
 from harness.reporting.figures.charts import charts
 from harness.reporting.figures.qualitative import Illustrator, Picture
@@ -72,13 +72,16 @@ def assemble(
         _section(Illustrator(board, styles, footage), folder, beside(board, quoted), config, with_pictures)
         for board, folder in zip(boards, file_names(map(folder_name, boards)), strict=True)
     ]
-    problems = []
+    summaries, problems = {table.name: table for table in found if table}, []
+    if config.ablation != AblationChoice() and "ablation" not in summaries:
+        problems.append(
+            "There is no ablation: it needs a `baseline`, and `trackers` with scores on the same sequences."
+        )
     for number, choice in enumerate(config.strips, 1):
         try:
             _add_strip(choice, sections, config, styles, footage)
         except (HarnessError, OSError) as error:
             problems.append(f"strips[{number}] is not drawn: {error}")
-    summaries = {table.name: table for table in found if table}
     return Contents(summaries, sections, styles, footage if with_pictures else None, problems)
 
 

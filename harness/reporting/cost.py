@@ -14,7 +14,7 @@ class Cost(NamedTuple):
 
 COSTS = {
     "parameters": Cost("Params (M)", 1e6, "The number of the networks' parameters, in millions."),
-    "flops": Cost("FLOPs (G)", 1e9, "Floating-point operations a frame, in billions."),
+    "flops": Cost("FLOPs (G)", 1e9, "Floating-point operations a frame, in billions. A multiply-add counts as two."),
     "host_memory": Cost("Host memory (MB)", 1e6, "The peak of the main memory that was used."),
     "gpu_memory": Cost("GPU memory (MB)", 1e6, "The peak of the GPU's memory that was used."),
 }

@@ -2,33 +2,46 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from harness import registry
 from harness.errors import HarnessError, UsageError, unknown
 from harness.reporting.config import BenchmarkChoice, Config
-from harness.reporting.tables.quoted import Quotation
 from harness.scoring.entry import Entry
 from harness.scoring.gather import Omissions, gather
+from harness.workspace.several_datasets import Data, requests
 from harness.workspace.store import Workspace
 
+if TYPE_CHECKING:
+    from harness.reporting.tables.quoted import Quotation
 
-def chosen_benchmarks(
-    config: Config, datasets: list[str], options: dict[str, Any], workspace: Workspace
-) -> list[BenchmarkChoice]:
-    """`--dataset` picks among those of the configuration, and the other options override its keys."""
-    if not datasets and len(config.benchmarks) != 1 and (options["data"] or options["results"]):
-        raise UsageError("--results and --data need --dataset.")
-    chosen = [replace(item, dataset=proper_name(item.dataset, workspace)) for item in config.benchmarks]
+
+def narrowed(config: Config, datasets: list[str], data: Data, options: dict[str, Any], workspace: Workspace) -> Config:
+    """`--dataset` picks among the configuration's benchmarks, and the other options override their keys."""
+    listed = [replace(item, dataset=_proper_name(item.dataset, workspace)) for item in config.benchmarks]
+    strips = [replace(item, dataset=_proper_name(item.dataset, workspace)) for item in config.strips]
     if datasets:
-        names = dict.fromkeys(proper_name(name, workspace) for name in datasets)
-        chosen = [
-            item for name in names for item in [own for own in chosen if own.dataset == name] or [BenchmarkChoice(name)]
+        names = dict.fromkeys(_proper_name(name, workspace) for name in datasets)
+        listed = [
+            item for name in names for item in [own for own in listed if own.dataset == name] or [BenchmarkChoice(name)]
         ]
-    return [replace(item, **{key: value for key, value in options.items() if value}) for item in chosen]
+        strips = [item for item in strips if item.dataset in names]
+    names = dict.fromkeys(item.dataset for item in listed)
+    if not names and (data or options["results"]):
+        raise UsageError("--results and --data need --dataset.")
+    if len(names) > 1 and options["results"]:
+        raise UsageError("--results takes one dataset. Give each its `results` in a --config file.")
+    given = dict.fromkeys(names, options)
+    if data or (len(names) > 1 and options["sequences"]):
+        for benchmark, folder, sequences in requests(workspace, names, data, options["sequences"]):
+            place = folder and str(Path(folder).expanduser().resolve())
+            given[benchmark.name] = options | {"data": place, "sequences": sequences}
+    chosen = [replace(item, **{key: own for key, own in given[item.dataset].items() if own}) for item in listed]
+    return replace(config, benchmarks=chosen, strips=strips)
 
 
-def proper_name(dataset: str, workspace: Workspace) -> str:
+def _proper_name(dataset: str, workspace: Workspace) -> str:
     """For an alias. Stored results outlive the plugin that registered their dataset."""
     try:
         return registry.find("dataset", dataset).name
@@ -44,13 +57,15 @@ def chosen_entries(
     options: dict[str, Any],
     trackers: list[str],
     common: bool,
-    quoted: list[Quotation],
+    quoted: list["Quotation"],
     omissions: Omissions,
 ) -> list[Entry]:
     """A benchmark without results costs only its own columns."""
     listed = [item.shown_as for item in config.trackers] + [name for _, name in config.references()]
     labels = [label for name in trackers or listed * config.only_listed for label in config.labels_of(name)]
-    calls = [{key: getattr(item, key) for key in ("dataset", *options)} for item in config.benchmarks] or [options]
+    calls = [{key: getattr(item, key) for key in ("dataset", "data", *options)} for item in config.benchmarks] or [
+        options
+    ]
     is_lenient = len(calls) > 1 or bool(config.trackers)
     entries: list[Entry] = []
     for call in calls:
@@ -60,7 +75,9 @@ def chosen_entries(
         dataset = call.get("dataset")
         if not (found or trackers or any(item.dataset == dataset for item in quoted)):
             omissions.errors.append(f"There are no results to report for {dataset or workspace.root}.")
-        entries += found
+        # A dataset that is listed twice, as with two folders of results, has its stored results once.
+        earlier = [_likeness(entry) for entry in entries]
+        entries += [entry for entry in found if _likeness(entry) not in earlier]
     names = {config.name_of(entry.tracker) for entry in entries}
     for name in trackers:
         if config.name_of(name) not in names and not (omissions.errors or omissions.empty):
@@ -69,6 +86,18 @@ def chosen_entries(
         raise HarnessError("\n".join([*omissions.errors, *omissions.empty]) or "There are only quoted scores.")
     omissions.errors[:] = dict.fromkeys(omissions.errors)
     return entries
+
+
+def _likeness(entry: Entry) -> tuple[Any, ...]:
+    return (
+        entry.tracker,
+        entry.dataset,
+        entry.protocol.name,
+        entry.origin,
+        entry.rules,
+        entry.max_frames,
+        entry.sequences,
+    )
 
 
 def renamed(entries: list[Entry], config: Config) -> list[Entry]:
@@ -83,7 +112,7 @@ def renamed(entries: list[Entry], config: Config) -> list[Entry]:
     return [replace(entry, tracker=config.name_of(entry.tracker)) for entry in entries]
 
 
-def misnamed(config: Config, labels: Iterable[str], quoted: list[Quotation]) -> list[str]:
+def misnamed(config: Config, labels: Iterable[str], quoted: list["Quotation"]) -> list[str]:
     """A line for each tracker that the configuration names, and that the report does not have."""
     measured = {name for label in labels for name in (label, config.name_of(label))}
     known = measured | {item.tracker for item in quoted}

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support.reports import report, sequences, store
+from support.reports import page_data, report, sequences, store
 from support.segmenters import Oracle, StillMask
 
 import harness
@@ -14,11 +14,6 @@ from harness.geometry.regions import Code
 def run_on_the_pair(protocol):
     for name, tracker in {"oracle": Oracle, "still": StillMask}.items():
         harness.run(tracker, "smoke", name=name, protocol=protocol, sequences="pair", workers=0)
-
-
-def page_data(workspace):
-    page = (workspace / "reports" / "index.html").read_text(encoding="utf-8")
-    return json.loads(page.split('<script type="application/json">')[1].split("</script>")[0])
 
 
 def test_long_term_plots_carry_the_f_score_and_mark_where_it_is_taken(charts):

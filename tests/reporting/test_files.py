@@ -3,16 +3,26 @@
 import csv
 import io
 import json
-import shutil
-import subprocess
+import unicodedata
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support.reports import AWKWARD_NAMES, failing_at, off_by, report, sequences, store
+from support.reports import (
+    AWKWARD_NAMES,
+    configured,
+    failing_at,
+    needs_latex,
+    off_by,
+    page_data,
+    report,
+    sequences,
+    store,
+    typeset,
+)
 
 import harness
-from harness.reporting.figures.charts import Chart, Series
+from harness.reporting.figures.chart import Chart, Series
 from harness.reporting.figures.parallel import draw_all
 from harness.reporting.styles import tracker_styles
 from harness.workspace.store import Workspace
@@ -30,7 +40,7 @@ def awkward(workspace, charts):
 
 def test_names_stay_text_in_tables(awkward):
     rows = list(csv.reader(io.StringIO((awkward / "leaderboard.csv").read_text())))
-    assert [row[0] for row in rows[1:]] == ["<b>x</b>", "'=1+1", "a_b&c%", "$x$", "</script>|[\\{"]
+    assert [row[0] for row in rows[1:]] == ["<b>x</b>", "'=1+1", "a_b&c%", "$x$", "</script>|[\\{", "Ωμέγα Жук"]
     assert "'=1+1" in next(csv.reader(io.StringIO((awkward / "by-sequence.csv").read_text())))
     assert [row["name"] for row in json.loads((awkward / "leaderboard.json").read_text())["rows"]] == AWKWARD_NAMES
     latex, markdown = ((awkward / f"leaderboard.{suffix}").read_text() for suffix in ("tex", "md"))
@@ -38,18 +48,35 @@ def test_names_stay_text_in_tables(awkward):
     assert all(text in markdown for text in (r"\<b\>x", r"a\_b\&c%", r"\$x\$", r"\|\[\\{"))
 
 
-@pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs LaTeX and poppler")
+@needs_latex
 def test_latex_typesets_the_names_as_they_are(awkward):
-    inputs = "".join(rf"\input{{{path.name}}}" for path in awkward.glob("*.tex"))
-    source = rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{inputs}\end{{document}}"
-    subprocess.run(["pdflatex", "-halt-on-error", "-jobname=all", source], cwd=awkward, check=True, input="", text=True)
-    text = subprocess.check_output(["pdftotext", awkward / "all.pdf", "-"], text=True)
-    assert all(name in text for name in ("<b>x</b>", "=1+1", "b&c%", "$x$"))
+    text = typeset(awkward, "".join(rf"\input{{{path.name}}}" for path in awkward.glob("*.tex")))
+    letters = unicodedata.normalize("NFKC", text)  # TeX's fonts have the signs for ohm and micro
+    assert all(name in letters for name in ("<b>x</b>", "=1+1", "b&c%", "$x$", "Ωμ"))
+    assert "U+" not in text and "WNCYR10" in subprocess.check_output(["pdffonts", awkward / "paper.pdf"], text=True)
+
+
+@needs_latex
+def test_a_long_and_wide_table_is_typeset_whole_in_two_columns(workspace, charts):
+    items = sequences(45, 3)
+    for number in range(15):
+        store(f"t{number}x", items, off_by(number))
+    report()
+    text = typeset(workspace / "reports" / "toy-ope", r"\input{by-sequence}")
+    assert all(text.split().count(f"s{number}") == 2 for number in range(45))
+    assert all(text.split().count(f"t{number}x") == 2 for number in range(15))
+
+
+@needs_latex
+def test_a_letter_that_pdflatex_has_no_font_for_is_named_and_stops_nothing(workspace, charts):
+    store("跟踪 café", sequences(1), off_by(0))
+    assert "no font for 跟踪" in report().err
+    assert "[U+8DDF][U+8E2A] caf" in typeset(workspace / "reports" / "toy-ope", r"\input{leaderboard}")
 
 
 def test_names_stay_text_in_every_kind_of_figure(awkward, charts):
     kinds = {chart.kind: chart for chart in charts}
-    assert len(kinds) == 4
+    assert len(kinds) == 5
     for drawn in draw_all(list(kinds.values())):
         lines = list(ElementTree.fromstring(drawn["svg"]).itertext())
         assert all(any(line.endswith(name) for line in lines) for name in AWKWARD_NAMES)
@@ -101,9 +128,9 @@ def test_nothing_is_deleted_or_replaced_through_a_link(workspace, tmp_path, char
     paper = (workspace / "reports" / "toy-reset").rename(tmp_path / "paper")
     (workspace / "reports" / "toy-reset").symlink_to(paper)
     (paper / "leaderboard.tex").write_text("mine")
-    before = {path: path.read_bytes() for path in paper.iterdir()}
+    before = {path: path.read_bytes() for path in paper.rglob("*.*")}
     report("--protocol", protocol)
-    assert {path: path.read_bytes() for path in paper.iterdir()} == before
+    assert {path: path.read_bytes() for path in paper.rglob("*.*")} == before
 
 
 def test_a_report_that_fails_leaves_the_last_one_whole(workspace, charts, monkeypatch):
@@ -158,10 +185,42 @@ def test_the_terminal_table_fits_a_hundred_columns(charts):
 def test_pictures_are_limited_and_can_be_left_out(workspace, charts, monkeypatch):
     smoke = harness.open_dataset("smoke")
     store("lost", [smoke.annotations(name) for name in smoke.select(None)], off_by(500), dataset="smoke")
-    index = workspace / "reports" / "index.html"
-    monkeypatch.setattr("harness.reporting.page.pictures.MOST_PICTURES", 2)
+    monkeypatch.setattr("harness.reporting.page.pictures.BYTES_ON_A_PAGE", 1)
     report()
-    assert index.read_text(encoding="utf-8").count('"jpeg":') == 2
-    assert "pictures at most" in index.read_text(encoding="utf-8")
+    assert len(page_data(workspace)["pictures"]) == 1
+    assert "no room for more pictures" in page_data(workspace)["note"]
     report("--no-pictures")
-    assert '"jpeg":' not in index.read_text(encoding="utf-8")
+    assert page_data(workspace)["pictures"] == []
+
+
+def test_timelines_are_thinned_to_fit_the_page_and_keep_their_dips(workspace, charts, monkeypatch):
+    store("t", sequences(2, 1000), lambda item: [*off_by(0)(item)[:500], (99, 99, 5, 5), *off_by(0)(item)[501:]])
+    monkeypatch.setattr("harness.reporting.page.timelines.POINTS_ON_A_PAGE", 200)
+    report()
+    assert page_data(workspace)["sequences"][0]["runs"][0]["levels"] == "Z" * 50 + "(" + "Z" * 49
+
+
+def test_only_figures_that_changed_are_drawn_again(workspace, tmp_path, monkeypatch):
+    def drawn_by(*arguments):
+        drawn.clear()
+        report(*arguments)
+        return {(chart.subtitle.split(":")[0], chart.name) for chart in drawn}
+
+    def draw(planned):
+        drawn.extend(planned)
+        return [dict.fromkeys(("svg", "pdf", "png"), repr(chart).encode()) for chart in planned]
+
+    drawn = []
+    monkeypatch.setattr("harness.reporting.folder.draw_all", draw)
+    store("t", sequences(1), off_by(1))
+    store("t", sequences(1), failing_at(), protocol="reset")
+    everything = drawn_by()
+    untouched = workspace / "reports" / "toy-reset" / "eao-curve.pdf"
+    date = untouched.stat().st_mtime_ns
+    assert drawn_by() == set()
+    store("u", sequences(1), off_by(2))
+    assert drawn_by() == {item for item in everything if item[0] == "toy, ope"} != set()
+    assert untouched.stat().st_mtime_ns == date
+    untouched.write_text("mine")
+    assert drawn_by() == {("toy, reset", "eao_curve")}
+    assert drawn_by(*configured(tmp_path, "[figures]\nfont_size = 9")) == everything

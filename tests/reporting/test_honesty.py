@@ -124,6 +124,10 @@ def test_quoted_scores_stand_only_beside_the_whole_benchmark_by_its_own_rule(wor
     assert "quoted from Table 3" in printed
     assert "SiamMCF †" in next(chart.rows for chart in charts if chart.name == "eao_rank")
     assert [row["tracker"] for row in harness.report(json=True)] == ["mine"]
+    assert not any("SiamFC" in text for text in tables_of(workspace).values())
+    report("--quoted")
+    assert all("SiamFC" in text for text in files_of(workspace, "*/leaderboard.*").values())
+    assert "SiamFC" not in report("--no-quoted").out + files_of(workspace, "index.html")["index.html"] + repr(charts)
     assert "†" not in report("--sequences", "s0,s1").out
     exact = report("--overlap", "exact").out
     assert "†" not in exact

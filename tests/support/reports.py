@@ -1,10 +1,17 @@
 """Stored results for the report's tests, made without running a tracker."""
 
+import base64
+import gzip
+import json
+import re
+import shutil
+import subprocess
 from contextlib import contextmanager
 from dataclasses import asdict
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from click.testing import CliRunner
 
 import harness
@@ -16,7 +23,10 @@ from harness.workspace.store import Workspace
 from harness.workspace.trajectory import Trajectory
 
 TRUTH = (10.0, 10.0, 20.0, 20.0)
-AWKWARD_NAMES = ["<b>x</b>", "=1+1", "a_b&c%", "$x$", "</script>|[\\{"]
+AWKWARD_NAMES = ["<b>x</b>", "=1+1", "a_b&c%", "$x$", "</script>|[\\{", "Ωμέγα Жук"]
+needs_latex = pytest.mark.skipif(
+    not all(map(shutil.which, ["pdflatex", "pdftotext"])), reason="needs LaTeX and poppler"
+)
 
 
 def sequences(count=6, length=40, **fields):
@@ -81,3 +91,31 @@ def report(*arguments, status=0):
     result = CliRunner().invoke(main, ["report", *map(str, arguments)], catch_exceptions=False)
     assert result.exit_code == status, result.output
     return SimpleNamespace(out=result.stdout, err=result.stderr)
+
+
+def configured(folder, text):
+    """The arguments for a report with this configuration."""
+    (folder / "paper.toml").write_text(text, encoding="utf-8")
+    return "--config", folder / "paper.toml"
+
+
+def table_of(workspace, stem):
+    """Each row's values by its name and their headings."""
+    table = json.loads((workspace / "reports" / f"{stem}.json").read_text(encoding="utf-8"))
+    return {row["name"]: dict(zip(table["columns"], row["values"], strict=True)) for row in table["rows"]}
+
+
+def page_data(workspace):
+    """The timelines of the page's first board."""
+    page = (workspace / "reports" / "index.html").read_text(encoding="utf-8")
+    return json.loads(gzip.decompress(base64.b64decode(re.search('class="timelines" data-packed="(.*?)"', page)[1])))
+
+
+def typeset(folder, body):
+    """Make `paper.pdf` in two columns, with nothing in the margins. Returns its text."""
+    start = r"\documentclass[twocolumn]{article}\usepackage[margin=0.8in]{geometry}\usepackage{booktabs,graphicx}"
+    (folder / "paper.tex").write_text(rf"{start}\begin{{document}}{body}\end{{document}}", encoding="utf-8")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=folder, input=b"", capture_output=True)
+    log = done.stdout.decode(errors="replace")
+    assert done.returncode == 0 and not re.search("Overfull|too large", log), log[-1500:]
+    return subprocess.check_output(["pdftotext", "-layout", folder / "paper.pdf", "-"], encoding="utf-8")

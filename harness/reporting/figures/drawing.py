@@ -75,7 +75,7 @@ def _axes(chart: Chart) -> Axes:
     """On a figure of one square inch, so that its positions are inches."""
     look, figure = chart.look, Figure((1, 1))
     FigureCanvasAgg(figure)
-    rows = [_wrapped(row, _letters(look, 0.42)) for row in chart.rows]
+    rows = [_wrapped(row, _letters(look, 0.45)) for row in chart.rows]
     lines = max([1.8 if chart.kind == "rows" else 1.2, *(row.count("\n") + 1.2 for row in rows)])
     height = 1.1 * lines * look.font_size / 72 * max(len(rows), 2) if rows else look.height
     axes = figure.add_axes((0, 0, look.width * (0.5 if rows or chart.kind == "radar" else 0.85), height))
@@ -113,7 +113,7 @@ def _fit(axes: Axes, chart: Chart) -> Bbox:
 
 
 def _surround(axes: Axes, chart: Chart, inner: Bbox) -> Bbox:
-    """Put the titles above, and the legend and the footnote below, where they hide nothing. Returns the extent of all."""
+    """Put titles above, and the legend and the footnote below, where they hide nothing. Returns the whole extent."""
     look, parts = chart.look, [inner]
 
     def write(text: str, scale: float, is_above: bool, colour: str) -> None:
@@ -133,8 +133,10 @@ def _surround(axes: Axes, chart: Chart, inner: Bbox) -> Bbox:
 
 
 def _wrapped(label: str, letters: int) -> str:
-    """A long label breaks after a space, or between a tracker's parameters."""
-    lines = re.findall(rf".{{1,{letters}}}(?:$|(?<=[,;: ]))|.{{{letters}}}", label, re.S)
+    """A long label breaks before a bracket, after a space, or between a tracker's parameters."""
+    lines = re.findall(
+        rf".{{1,{letters}}}$|.{{1,{letters}}}(?= \()|.{{1,{letters}}}(?<=[,;: ])|.{{{letters}}}", label, re.S
+    )
     return "\n".join(line.strip() for line in lines)
 
 

@@ -30,7 +30,7 @@ def page(contents: Contents, files: Mapping[str, bytes], omissions: list[str]) -
     environment.filters |= {"packed": _packed, "jpeg": jpeg, "svg_size": _svg_size}
     boards = [section.board for section in contents.sections]
     points = points_for(boards)
-    albums = [contents.footage and Album(contents.footage, 1 / len(boards)) for _ in boards]
+    albums = [Album(contents.footage, 1 / len(boards)) if contents.footage else None for _ in boards]
     return environment.get_template("page.html.j2").render(
         contents=contents,
         details=[details(board, contents.styles, album, points) for board, album in zip(boards, albums, strict=True)],

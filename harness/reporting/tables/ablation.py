@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from natsort import natsorted
+
 from harness.errors import UsageError, unknown
 from harness.reporting.config import Config
 from harness.reporting.tables.columns import Column, columns_of
@@ -40,18 +42,14 @@ def _changes(board: Board, column: Column, digits: int) -> dict[str, list[Cell]]
 def ablation(scores: list[Score], config: Config) -> Table | None:
     choice = config.ablation
     baseline = config.name_of(choice.baseline or config.baseline)
-    if not baseline and choice.trackers:
-        raise UsageError("ablation: It needs `baseline`.")
     entries = {score.entry.tracker: score.entry for score in scores}
     if baseline not in entries:
         return None
-    variants = [*map(config.name_of, choice.trackers)] or sorted(
+    variants = [*map(config.name_of, choice.trackers)] or natsorted(
         label for label, entry in entries.items() if _is_variant(entry, entries[baseline], config)
     )
     labels = [label for label in dict.fromkeys([baseline, *variants]) if label in entries]
     if len(labels) < 2:
-        if choice.baseline and not choice.trackers:
-            raise UsageError(f"ablation: No tracker is a variant of {baseline}. List the rows as `trackers`.")
         return None
 
     members = [score for score in scores if score.entry.tracker in labels]
@@ -66,7 +64,8 @@ def ablation(scores: list[Score], config: Config) -> Table | None:
         changes = _changes(board, column, config.table.digits)
         for label in labels:
             cells[label] += changes.get(label, [Cell(MISSING)] * 3)
-        headings, groups = [*headings, column.heading, "Change", "Verdict"], groups + [title] * 3
+        headings += [column.heading, "Change", "Verdict"]
+        groups += [title] * 3
         notes.append(comparison_note(board))
         shown += [score.entry for score in board.scores]
         cautions += [f"{title}: {text}" for text in board.cautions]

@@ -93,7 +93,7 @@ def cost_cell(name: str, value: float | None) -> Cell:
     if value is None:
         return Cell(MISSING)
     value /= COSTS[name].unit if name in COSTS else 1
-    return Cell(f"{value:.{0 if value >= 100 else 1}f}" if value >= 1 else f"{value:.2g}", value)
+    return Cell(f"{value:.{0 if value >= 99.95 else 1}f}" if value >= 1 else f"{value:.2g}", value)
 
 
 def formatted_interval(score: Score, metric: Metric) -> str:

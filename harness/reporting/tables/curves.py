@@ -18,6 +18,8 @@ def curve_files(board: Board, folder: str) -> dict[str, bytes]:
             for name, curve in curves.items():
                 points = zip(curve["x"], curve["y"], strict=True)
                 rows.setdefault(name, []).extend([score.entry.tracker, attribute, x, y, board.title] for x, y in points)
+    for own in rows.values():  # once, as there are many rows
+        own[0][-1] = ". ".join(filter(None, [board.title, " ".join(board.cautions)]))
     header: list[str | float | None] = ["Tracker", "Attribute", "x", "y", "Source"]
     return {
         f"{folder}/{stem}.csv": csv_text([header, *own]).encode()

@@ -6,10 +6,10 @@ import textwrap
 from dataclasses import replace
 
 from harness.reporting.tables.content import Cell, Row, Table
-from harness.reporting.tables.latex_text import LETTER_MACRO, latex_text
+from harness.reporting.tables.latex_text import definitions_for, latex_text
 
 _ROWS_ON_A_PAGE, _CELLS_ON_A_PAGE = 40, 14
-_LETTERS_IN_A_COLUMN = 62
+_LETTERS_IN_A_COLUMN = 72
 _FLOATS_IN_WAITING = 8
 
 
@@ -26,14 +26,15 @@ def as_latex(table: Table, label: str) -> str:
         for across in ([slice(None)] if table.groups else _shares(count, _CELLS_ON_A_PAGE))
         for down in _shares(len(table.rows), _ROWS_ON_A_PAGE)
     ]
-    lines = []
+    kind, lines = "table*" if max(map(_letters_across, parts)) > _LETTERS_IN_A_COLUMN else "table", []
     for number, part in enumerate(parts, 1):
         title = table.title.removesuffix(".") + f" (part {number} of {len(parts)})" * (len(parts) > 1)
-        caption = rf"\caption{{{latex_text(' '.join([f'{title}.', *table.notes]))}}}"
-        lines += _float(part, caption + rf"\label{{tab:{label}}}" * (number == 1))
+        caption = rf"\caption{{{latex_text(title)}.}}" + rf"\label{{tab:{label}}}" * (number == 1)
+        notes = rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {latex_text(' '.join(table.notes))}}}"
+        lines += [rf"\begin{{{kind}}}", r"\centering", caption, r"\smallskip", *_tabular(part)]
+        lines += [*[notes] * bool(table.notes), rf"\end{{{kind}}}"]
         lines += [r"\clearpage"] * (number % _FLOATS_IN_WAITING == 0)  # LaTeX holds back only so many
-    macro = [LETTER_MACRO] * any(r"\harnessletter" in line for line in lines)
-    return "\n".join([r"% Needs \usepackage{booktabs,graphicx}", *macro, *lines, ""])
+    return "\n".join([r"% Needs \usepackage{booktabs,graphicx}", *definitions_for("".join(lines)), *lines, ""])
 
 
 def _shares(count: int, most: int) -> list[slice]:
@@ -41,27 +42,35 @@ def _shares(count: int, most: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, max(count, 1), size)]
 
 
-def _float(table: Table, caption: str) -> list[str]:
-    headings = [textwrap.wrap(heading, 11, break_long_words=False) for heading in table.headings]
+def _heading_lines(table: Table) -> list[list[str]]:
+    """Under groups, a unit has a line of its own, since there are many columns."""
+    return [textwrap.wrap(text, 6 if table.groups else 11, break_long_words=False) for text in table.headings]
+
+
+def _letters_across(table: Table) -> int:
     texts = [[row.label, *(cell.text for cell in row.cells)] for row in table.rows]
-    letters = sum(2 + max(map(len, [*heading, *column])) for heading, *column in zip(headings, *texts, strict=True))
-    kind = "table*" if letters > _LETTERS_IN_A_COLUMN else "table"
+    return sum(
+        2 + max(map(len, [*lines, *column])) for lines, *column in zip(_heading_lines(table), *texts, strict=True)
+    )
+
+
+def _tabular(table: Table) -> list[str]:
+    headings = _heading_lines(table)
     body = []
     for (group, _), rows in itertools.groupby(table.rows, lambda row: (row.group, bool(row.source))):
         title = [rf"\multicolumn{{{len(headings)}}}{{l}}{{\textit{{{latex_text(group)}}}}} \\"] * bool(group)
         body += [r"\midrule", *title, *map(_row, rows)]
     return [
-        rf"\begin{{{kind}}}", r"\centering", caption, r"\smallskip",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        r"\setlength{\tabcolsep}{4pt}", r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * (len(headings) - 1)}}}", r"\toprule", *_groups(table),
-        " & ".join(map(_stacked, headings)) + r" \\", *body, r"\bottomrule", r"\end{tabular}}", rf"\end{{{kind}}}",
+        " & ".join(map(_stacked, headings)) + r" \\", *body, r"\bottomrule", r"\end{tabular}}",
     ]  # fmt: skip
 
 
 def _groups(table: Table) -> list[str]:
     titles, rules, start = [], [], 2
     for title, span in table.spans:
-        lines = textwrap.wrap(title, 9 * span + 3, break_long_words=False, break_on_hyphens=False)
+        lines = textwrap.wrap(title, 7 * span + 3, break_long_words=False, break_on_hyphens=False)
         titles.append(rf"\multicolumn{{{span}}}{{c}}{{{_stacked(lines)}}}")
         rules += [rf"\cmidrule(lr){{{start}-{start + span - 1}}}"] * bool(title)
         start += span

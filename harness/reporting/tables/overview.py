@@ -140,12 +140,12 @@ def _speed_and_cost(scores: list[Score], quoted: list[Quotation]) -> dict[str, C
     return cells | {name: cost_cell(name, value) for name, value in cost_of(score.entry for score in scores).items()}
 
 
-def _caveats(group: Group, label: str) -> list[str]:
+def _caveats(group: Group, label: str, with_cautions: bool) -> list[str]:
     """What qualifies one row's measured scores on one benchmark."""
     score = group.scores.get(label)
     if not (score and score.has_truth):
         return []
-    texts = list(score.cautions)
+    texts = score.cautions * with_cautions
     if not (group.ranked and score in group.ranked.scores):
         reason = "other ground truth or rules" if score.complete else score.coverage
         texts = [f"{reason}, so it is in brackets and not ranked.", score.eao_note or "", *texts]
@@ -171,10 +171,10 @@ def overview(boards: list[Board], quoted: list[Quotation], config: Config) -> Ta
     measured = groups_of(boards, config)
     groups = _with_quotations(list(measured), quoted, config)
     columns = [
-        (group, column, cells)
+        (group, column, by_row)
         for group in groups
         for column in columns_of(group.choice, group.protocol, group.ranked)
-        if (cells := _cells(group, column, config.table.digits))
+        if (by_row := _cells(group, column, config.table.digits))
     ]
     if not columns:
         return None
@@ -185,10 +185,10 @@ def overview(boards: list[Board], quoted: list[Quotation], config: Config) -> Ta
     for group in groups:
         for label, item in group.quoted.items():
             quotes[label].append(item)
-    labels = list({*scores, *quotes})
     for item in quoted:
-        if item.tracker in labels and not item.scores.keys() - SPEED_AND_COST:
+        if item.scores and not item.scores.keys() - SPEED_AND_COST:
             quotes[item.tracker].append(item)
+    labels = list({*scores, *quotes})
     costs = {label: _speed_and_cost(scores[label], quotes[label]) for label in labels}
     known = [name for name in SPEED_AND_COST if any(name in own for own in costs.values())]
     last = known if config.table.columns is None else config.table.columns
@@ -198,7 +198,7 @@ def overview(boards: list[Board], quoted: list[Quotation], config: Config) -> Ta
     for heading, label in _in_order(labels, [item[1:] for item in columns], config):
         cells = [own.get(label, Cell(MISSING)) for *_, own in columns]
         cells += [costs[label].get(name, Cell(MISSING)) for name in last]
-        remarks = [text for group in groups for text in _caveats(group, label)]
+        remarks = [text for group in groups for text in _caveats(group, label, config.table.cautions)]
         if len({repr(sorted(score.entry.params.items())) for score in scores[label] if score.entry.params}) > 1:
             remarks.append(f"{label} has other parameters on some benchmarks than on others.")
         cautions += remarks
@@ -209,6 +209,8 @@ def overview(boards: list[Board], quoted: list[Quotation], config: Config) -> Ta
         notes.append("Scores on part of a benchmark are not comparable with scores on the whole.")
     if {"fps", "batched_fps"} & {*last} & {*known}:
         notes.append("A speed is over all of a tracker's timed frames, on whichever machine ran it.")
+    if "flops" in last:
+        notes.append("Measured FLOPs are for a frame, and count a multiply-add as two.")
     return Table(
         "overview",
         config.table.caption or f"Results on {'; '.join(group.title for group in groups)}",

@@ -51,7 +51,7 @@ def quotations(config: Config) -> list[Quotation]:
 
 
 def beside(board: Board, quoted: list[Quotation]) -> list[Quotation]:
-    """Best first. There are none for part of a benchmark, and a plugin's stand only beside the benchmark's own rules."""
+    """Best first. There are none for part of a benchmark, and none from plugins under other rules than its own."""
     entry = board.typical.entry
     has_own_rules = entry.has_own_overlap and not entry.rules.toolkit
     found = [

@@ -23,5 +23,6 @@ function show(dialog, header, ...content) {
   close.onclick = () => dialog.close();
   dialog.replaceChildren(html("header", {}, close, header), ...content.flat());
   if (!dialog.open) dialog.showModal();
+  close.focus();
   dialog.scrollTop = 0;
 }

@@ -26,6 +26,7 @@ document.addEventListener("click", ({ target }) => {
 // Following a link within the page makes an entry in the history that has no choices yet.
 addEventListener("hashchange", remember);
 addEventListener("beforeprint", () => {
+  for (const part of document.querySelectorAll(".losses, .metrics")) part.open = true;
   for (const table of document.querySelectorAll(".leaderboard, .plain")) {
     table.style.width = "min-content";
     table.style.setProperty("--on-paper", Math.min(PAPER_WIDTH / table.scrollWidth, 1));

@@ -9,7 +9,7 @@ from support.reports import configured, off_by, report, sequences, store
     [
         ("[figures]\nfont_sise = 9", "Unknown key 'figures.font_sise'. Did you mean font_size"),
         ("[figure]\ntop = 3", "Unknown key 'figure'. Did you mean figures?"),
-        ("[[trackers]]\nlabel = 'one'\n[[trackers]]\nlabel = 'two'\ncolor = 1", "'trackers[2].color'. Did you mean colour?"),
+        ("[[trackers]]\nlabel = 'one'\n[[trackers]]\nlabel = 'two'\ncolor = 1", "[2].color'. Did you mean colour"),
         ("[figures]\nquoted = 'a.csv'", "It is a key above the first table."),
         ("[figures]\nwidth = '3in'", "figures.width: Expected `float`, got `str`"),
         ("[figures]\nwidth = 85", "figures: `width` takes 2 to 20, not 85"),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import subprocess
 import unicodedata
 from xml.etree import ElementTree
 

@@ -154,6 +154,7 @@ def test_quoted_scores_are_marked_replace_nothing_and_can_be_left_out(stored, wo
     "text",
     [
         "tracker,dataset,source,success,parameters\nA,otb100,P,0.691,25100000",
+        'tracker,year,dataset,source,AUC,parameters\nA,2020,otb100,P,69.1,"25,100,000"',
         "\ufeffMy table;;\r\n\r\nTracker;Dataset;Source;Success (%);Parameters;\r\nA;OTB-100;P;69,1;25,1 M;\r\n;;;\r\n",
         "source\ttracker\tdataset\tsuccess\tprecision\tparameters\nP\t A \totb2015\t69.1%\t-\t\nP\tA\t\t\t\t25.1M",
     ],

@@ -35,7 +35,7 @@ _WRITTEN = (
         ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\textasciigrave{}",
         "“": "``", "”": "''", "\N{LEFT SINGLE QUOTATION MARK}": "`", "\N{RIGHT SINGLE QUOTATION MARK}": "'",
     }
-    | {character: character for character in "ßæÆœŒøØłŁ\N{LATIN SMALL LETTER DOTLESS I}\N{EN DASH}—…§°"}
+    | {character: character for character in "ßæÆœŒøØłŁ\N{LATIN SMALL LETTER DOTLESS I}\N{EN DASH}—…§¶°©®™£½"}
     | {character: rf"\ensuremath{{\{name}}}" for character, name in _IN_MATH.items()}
     | {
         letter: rf"\ensuremath{{\{name}}}" if len(name) > 1 else name

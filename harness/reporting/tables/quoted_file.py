@@ -1,9 +1,12 @@
 """Reads a CSV file of quoted scores, as people type it or spreadsheets save it."""
 
 import csv
+import difflib
 import io
+import itertools
+import logging
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,9 +19,11 @@ from harness.reporting.cost import COSTS
 from harness.reporting.tables.columns import metrics_of
 from harness.reporting.tables.quoted import Quotation
 
+log = logging.getLogger(__name__)
 _WORDS = ("tracker", "dataset", "source", "protocol")
 _NO_VALUE = re.compile(r"[-\N{EN DASH}\N{EM DASH}]*|#?n/?a|nan|null|none", re.IGNORECASE)
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d\d?)?) ?(%|[kmgt]b?)?", re.IGNORECASE)
+_MILLIONS = re.compile(r"\d{1,3}([,. ])\d{3}(\1\d{3})+")
 _EXPONENTS = {"": 0, "%": -2, "k": 3, "m": 6, "g": 9, "t": 12}
 _SMALLEST_COST = 10_000
 """A bare number below this was copied from a column of millions or billions."""
@@ -62,19 +67,30 @@ def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     raise UsageError(f"{path} needs a header with the columns tracker, dataset and source, and one for each metric.")
 
 
-def _by_column(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> list[tuple[int, dict[str, str]]]:
+def _column_names(path: Path, header: list[str]) -> list[str]:
+    """Keys, for keys or for the headings that papers use. A column that is like neither is the user's own."""
     known = [*_WORDS, *COSTS, *(metric.name for metric in registry.described("metric") if not metric.axis)]
-    by_key = {name_key(name): name for name in known}
-    for title in filter(None, header):
-        if name_key(title) not in by_key:
-            raise UsageError(f"{path}: {unknown('column', title, known)}")
-        if [*map(name_key, header)].count(name_key(title)) > 1:
-            raise UsageError(f"{path} has the column {title} twice.")
-    names, rows = [by_key.get(name_key(title), "") for title in header], []
+    customary = {pair for benchmark in registry.described("dataset") for pair in benchmark.customary_metrics}
+    meanings = Counter(heading for _, heading in customary)
+    by_key = {name_key(heading): name for name, heading in customary if meanings[heading] == 1}
+    by_key |= {name_key(name): name for name in known}
+    names = [by_key.get(name_key(title), "") for title in header]
+    for title, name in zip(header, names, strict=True):
+        if name and names.count(name) > 1:
+            raise UsageError(f"{path} has the column {name} twice.")
+        if title and not name:
+            if difflib.get_close_matches(title.lower(), known, cutoff=0.7):
+                raise UsageError(f"{path}: {unknown('column', title, known)}")
+            log.warning("%s: The column %s is no metric or cost, and is left out.", path, title)
+    return names
+
+
+def _by_column(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> list[tuple[int, dict[str, str]]]:
+    names, rows = _column_names(path, header), []
     for line, cells in lines:
-        if any(cell and not name for name, cell in zip(names + [""] * len(cells), cells, strict=False)):
+        if any(cell and not title for title, cell in itertools.zip_longest(header, cells)):
             raise UsageError(f"{path}, line {line}: A cell has no column. Put text that has a comma in quotes.")
-        rows.append((line, dict(zip(names, cells, strict=False))))
+        rows.append((line, {name: cell for name, cell in zip(names, cells, strict=False) if name}))
     return rows
 
 
@@ -106,7 +122,8 @@ def _quotation(row: dict[str, str]) -> tuple[Quotation, dict[str, bool]]:
 def _number(name: str, text: str, metric: Metric | None) -> tuple[Decimal, bool]:
     """A share above 1 is a percentage."""
     is_share = bool(metric and metric.is_share)
-    match = _NUMBER.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
+    digits = re.sub(r"\D", "", text) if _MILLIONS.fullmatch(text) else text.replace("\N{MINUS SIGN}", "-")
+    match = _NUMBER.fullmatch(digits)
     unit = (match[2] or "")[:1].lower() if match else ""
     if not match or (unit and not (is_share if unit == "%" else name in COSTS)):
         raise UsageError(f"The {name} {text!r} is not a plain number.")

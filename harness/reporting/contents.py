@@ -78,8 +78,11 @@ def assemble(
             "There is no ablation: it needs a `baseline`, and `trackers` with scores on the same sequences."
         )
     for number, choice in enumerate(config.strips, 1):
+        nth = sum(other.dataset == choice.dataset for other in config.strips[:number])
         try:
-            _add_strip(choice, sections, config, styles, footage)
+            section = _section_for(choice, sections, config)
+            picture = Illustrator(section.board, styles, footage).strip(choice, config)
+            section.pictures[f"{section.folder}/strip" + f"-{nth}" * (nth > 1)] = picture
         except (HarnessError, OSError) as error:
             problems.append(f"strips[{number}] is not drawn: {error}")
     return Contents(summaries, sections, styles, footage if with_pictures else None, problems)
@@ -113,15 +116,10 @@ def _section(
     return section
 
 
-def _add_strip(
-    choice: StripChoice, sections: list[Section], config: Config, styles: dict[str, Style], footage: Footage
-) -> None:
-    """To the fullest board that has its trackers."""
+def _section_for(choice: StripChoice, sections: list[Section], config: Config) -> Section:
+    """That of the fullest board that has the strip's trackers."""
     names = {*map(config.name_of, choice.trackers)}
     own = [section for section in sections if section.board.typical.entry.dataset == choice.dataset]
     if not own:
         raise HarnessError(f"The report has no results on {choice.dataset}.")
-    section = min(own, key=lambda section: len(names - {score.entry.tracker for score in section.board.scores}))
-    picture = Illustrator(section.board, styles, footage).strip(choice, config)
-    count = 1 + sum(other.name == picture.name for other in section.pictures.values())
-    section.pictures[f"{section.folder}/strip" + f"-{count}" * (count > 1)] = picture
+    return min(own, key=lambda section: len(names - {score.entry.tracker for score in section.board.scores}))

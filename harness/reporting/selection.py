@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ from harness.workspace.store import Workspace
 
 if TYPE_CHECKING:
     from harness.reporting.tables.quoted import Quotation
+
+_likeness = attrgetter("tracker", "dataset", "protocol.name", "origin", "rules", "max_frames", "sequences")
 
 
 def narrowed(config: Config, datasets: list[str], data: Data, options: dict[str, Any], workspace: Workspace) -> Config:
@@ -63,41 +66,32 @@ def chosen_entries(
     """A benchmark without results costs only its own columns."""
     listed = [item.shown_as for item in config.trackers] + [name for _, name in config.references()]
     labels = [label for name in trackers or listed * config.only_listed for label in config.labels_of(name)]
-    calls = [{key: getattr(item, key) for key in ("dataset", "data", *options)} for item in config.benchmarks] or [
-        options
-    ]
+    calls = [{key: getattr(item, key) for key in ("dataset", "data", *options)} for item in config.benchmarks]
     is_lenient = len(calls) > 1 or bool(config.trackers)
     entries: list[Entry] = []
-    for call in calls:
+    for call in calls or [options]:
         found = gather(
             workspace, **call, trackers=labels, common=common, omissions=omissions, is_one_of_several=is_lenient
         )
-        dataset = call.get("dataset")
-        if not (found or trackers or any(item.dataset == dataset for item in quoted)):
-            omissions.errors.append(f"There are no results to report for {dataset or workspace.root}.")
+        place = call.get("dataset") or workspace.root
+        if not (found or trackers or any(item.dataset == place for item in quoted)):
+            omissions.errors.append(f"There are no results to report for {place}.")
+        if is_lenient:  # a gate must not pass a tracker on a benchmark that it was never run on
+            present = {config.name_of(entry.tracker) for entry in found}
+            lacking = [name for name in trackers if config.name_of(name) not in present]
+            omissions.empty += [f"{name} has no results for {place}." for name in lacking]
         # A dataset that is listed twice, as with two folders of results, has its stored results once.
         earlier = [_likeness(entry) for entry in entries]
         entries += [entry for entry in found if _likeness(entry) not in earlier]
-    names = {config.name_of(entry.tracker) for entry in entries}
-    for name in trackers:
-        if config.name_of(name) not in names and not (omissions.errors or omissions.empty):
-            raise unknown("tracker", name, names | {item.manifest.label for item in workspace.shown()} - {name})
+    if is_lenient and trackers and not omissions.errors:
+        known = {entry.tracker for entry in entries} | {item.manifest.label for item in workspace.result_sets()}
+        for name in trackers:
+            if known.isdisjoint(config.labels_of(name)):
+                raise unknown("tracker", name, known)
     if not entries:
         raise HarnessError("\n".join([*omissions.errors, *omissions.empty]) or "There are only quoted scores.")
     omissions.errors[:] = dict.fromkeys(omissions.errors)
     return entries
-
-
-def _likeness(entry: Entry) -> tuple[Any, ...]:
-    return (
-        entry.tracker,
-        entry.dataset,
-        entry.protocol.name,
-        entry.origin,
-        entry.rules,
-        entry.max_frames,
-        entry.sequences,
-    )
 
 
 def renamed(entries: list[Entry], config: Config) -> list[Entry]:

@@ -70,6 +70,8 @@ def test_several_datasets_in_python_and_one_without_results(stored):
     assert "no results to report for dtb70" in result.err and len(json.loads(result.out)) == 1
     both = "--dataset", "lasot", "--dataset", "otb100"
     assert "Did you mean near" in report(*both, "--tracker", "naer", status=2).err
+    gated = report(*both, "--json", "--tracker", "near", "--fail-under", "success=0", status=1)
+    assert "near has no results for lasot." in gated.err
     assert "NAME=FOLDER" in report(*both, "--data", ".", status=2).err
     assert "--config" in report(*both, "--results", ".", status=2).err
 

@@ -11,7 +11,7 @@ from harness.errors import HarnessError
 from harness.reporting.overlays.footage import Footage
 from harness.scoring.entry import Entry
 
-BYTES_ON_A_PAGE = 3_000_000
+BYTES_ON_A_PAGE = 2_000_000
 _LONGER_SIDE = 440
 
 

@@ -17,7 +17,7 @@ from harness.workspace.trajectory import DECODING_COLUMN, UNIT_COLUMN
 
 MOST_POINTS = 800
 """Longer timelines are thinned to about the width of a screen."""
-FEWEST_POINTS, POINTS_ON_A_PAGE = 40, 6_000_000
+FEWEST_POINTS, POINTS_ON_A_PAGE = 40, 5_000_000
 _LOWEST, _STEPS, _GAP = ord("("), 50, ord(" ")
 """A level is one character, none of which JSON escapes."""
 

@@ -53,7 +53,8 @@ def columns_of(choice: BenchmarkChoice, protocol: str, board: Board | None) -> l
     customary = dict(benchmark.customary_metrics)
     if not customary.keys() <= metrics.keys():
         customary = {}
-    usual = [name for name in metrics if name not in SPEEDS][:_METRICS_WITHOUT_A_CUSTOM]
+    in_order = [metric.name for metric in (board.ranking, *board.columns)] if board and board.ranking else metrics
+    usual = [name for name in dict.fromkeys(in_order) if name not in SPEEDS][:_METRICS_WITHOUT_A_CUSTOM]
     in_percent = benchmark.in_percent and bool(customary) if choice.percent is None else choice.percent
     columns = []
     for metric in (metrics[name] for name in choice.metrics or customary or usual):

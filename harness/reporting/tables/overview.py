@@ -94,11 +94,9 @@ def score_cell(column: Column, value: float | Decimal | None, digits: int) -> Ce
     if isinstance(value, Decimal):
         value = value.scaleb(2 * column.in_percent)
         return Cell(f"{value:f}", float(value))
-    return (
-        Cell(f"{100 * value:.{digits}f}", 100 * value)
-        if column.in_percent
-        else Cell(formatted(column.metric, value), value)
-    )
+    if column.in_percent:
+        return Cell(f"{100 * value:.{digits}f}", 100 * value)
+    return Cell(formatted(column.metric, value), value)
 
 
 def _cells(group: Group, column: Column, digits: int) -> dict[str, Cell]:
@@ -133,10 +131,8 @@ def _speed_and_cost(scores: list[Score], quoted: list[Quotation]) -> dict[str, C
     for name in ("fps", "batched_fps"):
         timed = [score.measurements[name] for score in scores if score.metrics.get(name)]
         if timed:
-            frames, seconds = (
-                sum(getattr(item, side).sum() for item in timed) for side in ("numerators", "denominators")
-            )
-            cells[name] = cost_cell(name, float(frames / seconds))
+            seconds = sum(item.denominators.sum() for item in timed)
+            cells[name] = cost_cell(name, float(sum(item.numerators.sum() for item in timed) / seconds))
     return cells | {name: cost_cell(name, value) for name, value in cost_of(score.entry for score in scores).items()}
 
 

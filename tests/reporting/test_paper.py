@@ -51,6 +51,7 @@ def test_the_ablation_has_the_parameters_that_differ_the_change_and_a_verdict(wo
     better = rows["t:rate=2"]
     assert better["OTB-100 Change"] == pytest.approx(better["OTB-100 AUC (%)"] - rows["t"]["OTB-100 AUC (%)"])
     assert "corrected for 2 comparisons" in (workspace / "reports" / "ablation.tex").read_text()
+    assert "too few sequences to tell any change" in report("--baseline", "t", "--sequences", "s0,s1").out
     report()
     assert not list(workspace.glob("reports/ablation.*"))
 

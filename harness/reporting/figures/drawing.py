@@ -61,7 +61,7 @@ def draw(chart: Chart) -> dict[str, bytes]:
         drawn = {}
         for suffix, options in _SAVING.items():
             buffer = io.BytesIO()
-            axes.figure.canvas.figure.savefig(buffer, format=suffix, bbox_inches=bounds, **options)
+            axes.figure.canvas.print_figure(buffer, format=suffix, bbox_inches=bounds, **options)
             drawn[suffix] = buffer.getvalue()
     return drawn
 

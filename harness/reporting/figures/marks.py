@@ -29,7 +29,7 @@ def _line(chart: Chart, rank: int) -> dict[str, Any]:
     dashes = (0, series.style.dashes) if series.style.dashes else "solid"
     on_top = 3 - rank / len(chart.series)
     line = {"color": series.style.colour, "ls": dashes, "lw": width, "zorder": on_top, "clip_on": False}
-    return line | _marker(series, 4.5)
+    return line | _marker(series, 5.2)
 
 
 def _dots(axes: Axes, series: Series, y: np.ndarray, size: float) -> None:

@@ -8,7 +8,7 @@ from natsort import natsorted
 from harness.errors import UsageError, unknown
 from harness.reporting.config import Config
 from harness.reporting.tables.columns import Column, columns_of
-from harness.reporting.tables.content import MISSING, Cell, Row, Table, comparison_note
+from harness.reporting.tables.content import MISSING, Cell, Row, Table, comparison_note, has_too_few_sequences
 from harness.reporting.tables.overview import groups_of, score_cell
 from harness.scoring.board import Board, boards
 from harness.scoring.entry import Entry
@@ -67,6 +67,7 @@ def ablation(scores: list[Score], config: Config) -> Table | None:
         headings += [column.heading, "Change", "Verdict"]
         groups += [title] * 3
         notes.append(comparison_note(board))
+        cautions += [f"{title} has too few sequences to tell any change from noise."] * has_too_few_sequences(board)
         shown += [score.entry for score in board.scores]
         cautions += [f"{title}: {text}" for text in board.cautions]
         if apart := [label for label in group.scores if label not in changes]:

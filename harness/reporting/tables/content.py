@@ -161,11 +161,16 @@ def comparison_note(board: Board) -> str:
     )
 
 
+def has_too_few_sequences(board: Board) -> bool:
+    """Even a win on every one of them would count as noise."""
+    return least_p(len(board.typical.evidence)) * board.comparisons_corrected_for >= ERROR_RATE
+
+
 def verdicts(board: Board) -> list[str]:
     """The comparisons with the baseline, in plain words."""
     if not (board.ranking and board.comparisons):
         return []
-    if least_p(len(board.typical.evidence)) * board.comparisons_corrected_for >= ERROR_RATE:
+    if has_too_few_sequences(board):
         return ["These are too few sequences to tell any lead from noise."]
     baseline, metric = board.baseline.entry.tracker, board.heading(board.ranking)
     openings = {

@@ -136,7 +136,7 @@ def test_costs_are_columns_and_other_parameters_are_noted(workspace):
     assert [cells[-3:] for cells in markdown_rows(workspace).values()] == [["92.1", "21.5", "300"], ["-"] * 3]
     assert table_of(workspace, "otb100-ope/leaderboard")["t"]["Host memory (MB)"] == 200
     assert harness.report("lasot", json=True)[0]["cost"]["host_memory"] == 3e8
-    assert "t has other parameters on some benchmarks" in text_of(workspace, "overview.tex")
+    assert "t across benchmarks: The parameters are not the same" in text_of(workspace, "overview.tex")
 
 
 def test_quoted_scores_are_marked_replace_nothing_and_can_be_left_out(stored, workspace, tmp_path):

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from harness.reporting.figures.chart import PRECISION_RECALL, QUOTED, Chart, Series
 
 _MARKERS_ON_A_CURVE = 5
-_RADAR_HUB = 0.25
+_RADAR_HUB, _UNCROWDED_SPOKES = 0.25, 14
 
 
 def _marker(series: Series, size: float) -> dict[str, Any]:
@@ -111,11 +111,14 @@ def _radar(axes: Axes, chart: Chart) -> None:
     rings = np.linspace(_RADAR_HUB, 1, 4)
     axes.plot(np.outer(x, rings), np.outer(y, rings), color="#d8d8d8", lw=0.5, zorder=0)
     axes.plot(np.outer([0, 1], x[1:]), np.outer([0, 1], y[1:]), color="#d8d8d8", lw=0.5, zorder=0)
-    for label, across, up in zip(chart.ticks, x, y, strict=False):
-        # Near the top and the bottom the labels are side by side, so they stand further out in turn.
+    for label, angle, across, up in zip(chart.ticks, angles, x, y, strict=False):
         side = "center" if abs(across) < 0.01 else "left" if across > 0 else "right"
-        place = 1.06 * across + 0.08 * np.sign(across) * (side != "center"), up * (1.3 if side == "center" else 1.1)
-        axes.text(*place, label, ha=side, va="center", multialignment="center", size="small")
+        height = up * (1.3 if side == "center" else 1.1)
+        if len(chart.ticks) > _UNCROWDED_SPOKES and side != "center":  # they would meet near the top and the bottom
+            height = 1.36 * (2 * abs(angle / np.pi - 1) - 1)
+            across = np.sign(across) * max(1 - max(abs(height) - 0.15, 0) ** 2, 0.06) ** 0.5
+        beside = 1.06 * across + 0.08 * np.sign(across) * (side != "center")
+        axes.text(beside, height, label, ha=side, va="center", multialignment="center", size="small")
     axes.set(xlim=(-1, 1), ylim=(-1, 1))
     axes.set_axis_off()
 

@@ -137,7 +137,7 @@ def _speed_and_cost(scores: list[Score], quoted: list[Quotation]) -> dict[str, C
 
 
 def _caveats(group: Group, label: str, with_cautions: bool) -> list[str]:
-    """What qualifies one row's measured scores on one benchmark."""
+    """What qualifies one row's measured scores on one benchmark, in words that follow its label."""
     score = group.scores.get(label)
     if not (score and score.has_truth):
         return []
@@ -145,7 +145,7 @@ def _caveats(group: Group, label: str, with_cautions: bool) -> list[str]:
     if not (group.ranked and score in group.ranked.scores):
         reason = "other ground truth or rules" if score.complete else score.coverage
         texts = [f"{reason}, so it is in brackets and not ranked.", score.eao_note or "", *texts]
-    return [f"{label} on {group.title_with(None)}: {' '.join(filter(None, texts))}"] if texts else []
+    return [f"on {group.title_with(None)}: {' '.join(filter(None, texts))}"] if texts else []
 
 
 def _in_order(
@@ -190,16 +190,18 @@ def overview(boards: list[Board], quoted: list[Quotation], config: Config) -> Ta
     last = known if config.table.columns is None else config.table.columns
 
     headings = [column.heading for _, column, _ in columns] + [SPEED_AND_COST[name] for name in last]
-    rows, cautions, used = [], [], []
+    rows, used, cautioned = [], [], defaultdict(list)
     for heading, label in _in_order(labels, [item[1:] for item in columns], config):
         cells = [own.get(label, Cell(MISSING)) for *_, own in columns]
         cells += [costs[label].get(name, Cell(MISSING)) for name in last]
         remarks = [text for group in groups for text in _caveats(group, label, config.table.cautions)]
         if len({repr(sorted(score.entry.params.items())) for score in scores[label] if score.entry.params}) > 1:
-            remarks.append(f"{label} has other parameters on some benchmarks than on others.")
-        cautions += remarks
+            remarks.append("across benchmarks: The parameters are not the same on all.")
+        for text in remarks:
+            cautioned[text].append(label)
         used += [item for item in quotes[label] if any(cell.source == item.source for cell in cells)]
-        rows.append(Row(label, cells, group=heading, remarks=remarks))
+        rows.append(Row(label, cells, group=heading, remarks=[f"{label} {text}" for text in remarks]))
+    cautions = [f"{', '.join(trackers)} {text}" for text, trackers in cautioned.items()]
     notes = ["Bold: the best. Underlined: the second."]
     if any(group.ranked and not group.ranked.typical.complete for group in groups):
         notes.append("Scores on part of a benchmark are not comparable with scores on the whole.")

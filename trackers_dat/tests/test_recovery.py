@@ -84,8 +84,8 @@ def test_wide_searches_grow_rarer_and_end_when_a_low_peak_lasts():
 
 @pytest.mark.parametrize(
     ("heights", "centre"),
-    [((0.2, 0.1, 0.05), (50, 60)), ((0.2, 0.19, 0.05), (5, 5)), ((0.2, 0.05, 0.2), (5, 5)), ((0.05, 0, 0), (5, 5))],
-    ids=["clear", "one of twins", "as good at the box", "faint"],
+    [((0.27, 0.06, 0.06), (50, 60)), ((0.33, 0.18, 0.06), (5, 5)), ((0.3, 0.05, 0.2), (5, 5)), ((0.15, 0, 0), (5, 5))],
+    ids=["clear", "one of a crowd", "as good at the box", "faint"],
 )
 def test_only_a_clear_peak_moves_the_box(heights, centre):
     watch = Watch(TARGET, trusted_peak=0.3, frames_in_doubt=1, next_search=1)

@@ -82,7 +82,7 @@ def pack_weights(out: Path) -> None:
 @click.option("--frames", default=80, show_default=True, help="Of each video.")
 @click.option("--python-version", default="3.12", show_default=True, help="That machine's.")
 @click.option(
-    "--wheel", "wheels", multiple=True, default=["shapely", "simplejpeg", "xxhash"], show_default=True,
+    "--wheel", "wheels", multiple=True, default=["natsort", "shapely", "simplejpeg", "xxhash"], show_default=True,
     help="Each package that the machine lacks.",
 )  # fmt: skip
 def main(data: Path, baseline: Path, out: Path, frames: int, python_version: str, wheels: list[str]) -> None:

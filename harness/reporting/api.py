@@ -69,9 +69,10 @@ def report(
     if config or not json:
         from harness.reporting.tables.quoted import quotations
 
-        quotes = quotations(chosen if quoted is None else replace(chosen, papers=quoted))
-    entries = selection.chosen_entries(store, chosen, options, trackers, common, quotes, omissions)
-    if mistakes := [f"{config}: {text}" for text in selection.misnamed(chosen, (e.tracker for e in entries), quotes)]:
+        quotes = quotations(replace(chosen, papers=True) if quoted else chosen)
+    asked = [item for item in quotes if item.is_asked_for]
+    entries = selection.chosen_entries(store, chosen, options, trackers, common, asked, omissions)
+    if mistakes := [f"{config}: {text}" for text in selection.misnamed(chosen, (e.tracker for e in entries), asked)]:
         # The options, or results that cannot be read, may be why a tracker is not there.
         if not (datasets or trackers or any(options.values()) or omissions.errors or omissions.empty):
             raise UsageError("\n".join(mistakes))

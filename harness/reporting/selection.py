@@ -74,7 +74,7 @@ def chosen_entries(
             workspace, **call, trackers=labels, common=common, omissions=omissions, is_one_of_several=is_lenient
         )
         place = call.get("dataset") or workspace.root
-        if not (found or trackers or any(item.dataset == place for item in quoted)):
+        if not (found or trackers or any(item.dataset == place and not item.is_from_plugin for item in quoted)):
             omissions.errors.append(f"There are no results to report for {place}.")
         if is_lenient:  # a gate must not pass a tracker on a benchmark that it was never run on
             present = {config.name_of(entry.tracker) for entry in found}

@@ -7,7 +7,18 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.reports import configured, failing_at, needs_latex, off_by, report, sequences, store, table_of, typeset
+from support.reports import (
+    configured,
+    failing_at,
+    needs_latex,
+    off_by,
+    plugin,
+    report,
+    sequences,
+    store,
+    table_of,
+    typeset,
+)
 
 import harness
 from harness import registry
@@ -150,6 +161,32 @@ def test_quoted_scores_are_marked_replace_nothing_and_can_be_left_out(stored, wo
     assert table_of(workspace, "otb100-ope/leaderboard")["New ᵇ"]["Success"] == 0.5
     report(*arguments, "--no-quoted")
     assert not [path for path in workspace.glob("reports/**/*.*") if b"Paper B" in path.read_bytes()]
+
+
+@pytest.fixture
+def paper(tmp_path):
+    """A plugin that quotes a score on OTB-100 and one on LaSOT."""
+    rows = ["table dataset protocol tracker success", "1 otb100 ope Old 0.99", "2 lasot ope Old 0.5"]
+    (tmp_path / "scores.tsv").write_text("\n".join(rows).replace(" ", "\t"))
+    with plugin(papers=[harness.Paper("A paper", "§", tmp_path / "scores.tsv")]):
+        yield
+
+
+def test_a_plugins_scores_stand_only_beside_full_scores_under_the_benchmarks_rules(stored, paper, workspace):
+    store("near", sequences(2), off_by(1), dataset="dtb70")
+    report("--quoted")
+    assert "**99**§" in markdown_rows(workspace)["Old"]
+    for arguments in [["--quoted", "--rules", "pytracking"], ["--quoted", "--sequences", "s0"], []]:
+        report(*arguments)
+        assert "Old" not in markdown_rows(workspace)
+
+
+def test_a_plugins_scores_hide_no_mistake_and_can_be_left_out(stored, paper, workspace, tmp_path):
+    assert "no results to report for lasot" in report("--dataset", "otb100", "--dataset", "lasot", status=1).err
+    listed = '[[trackers]]\nlabel = "Old"'
+    assert "Unknown tracker 'Old'" in report(*configured(tmp_path, listed), status=2).err
+    report(*configured(tmp_path, f"papers = true\n{listed}"), "--no-quoted")
+    assert "Old" not in markdown_rows(workspace)
 
 
 @pytest.mark.parametrize(

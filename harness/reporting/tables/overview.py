@@ -76,7 +76,7 @@ def _with_quotations(groups: list[Group], quoted: list[Quotation], config: Confi
             choices = [own for own in choices if own.dataset == item.dataset and own.protocol in (None, item.protocol)]
             groups += (found := [Group(choice, item.protocol) for choice in choices[:1]])
         for group in found:
-            if item.is_from_plugin and (group.choice.rules or group.choice.overlap):
+            if item.is_from_plugin and not any(map(item.fits, group.boards)):
                 continue
             name = item.tracker
             if name in group.scores and group.scores[name].has_truth:

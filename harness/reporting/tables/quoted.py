@@ -33,6 +33,16 @@ class Quotation:
     def label(self) -> str:
         return f"{self.tracker} {self.mark}"
 
+    def fits(self, board: Board) -> bool:
+        """Never beside part of a benchmark, and a plugin's never under other rules than the benchmark's own."""
+        entry = board.typical.entry
+        has_own_rules = entry.has_own_overlap and not entry.rules.toolkit
+        return (
+            (self.dataset, self.protocol) == (entry.dataset, entry.protocol.name)
+            and board.typical.complete
+            and (has_own_rules or not self.is_from_plugin)
+        )
+
 
 def quotations(config: Config) -> list[Quotation]:
     from harness.reporting.tables.quoted_file import read_quotations
@@ -51,16 +61,8 @@ def quotations(config: Config) -> list[Quotation]:
 
 
 def beside(board: Board, quoted: list[Quotation]) -> list[Quotation]:
-    """Best first. There are none for part of a benchmark, and none from plugins under other rules than its own."""
-    entry = board.typical.entry
-    has_own_rules = entry.has_own_overlap and not entry.rules.toolkit
-    found = [
-        item
-        for item in (quoted if board.typical.complete else ())
-        if (item.dataset, item.protocol) == (entry.dataset, entry.protocol.name)
-        and (has_own_rules or not item.is_from_plugin)
-        and any(metric.name in item.scores for metric in board.columns)
-    ]
+    """Best first."""
+    found = [item for item in quoted if item.fits(board) and any(m.name in item.scores for m in board.columns)]
 
     def rank(item: Quotation) -> list[float]:
         return [badness(m, float(item.scores[m.name]) if m.name in item.scores else None) for m in board.columns]

@@ -69,11 +69,13 @@ def chosen_entries(
     calls = [{key: getattr(item, key) for key in ("dataset", "data", *options)} for item in config.benchmarks]
     is_lenient = len(calls) > 1 or bool(config.trackers)
     entries: list[Entry] = []
-    for call in calls or [options]:
+    for number, call in enumerate(calls or [options]):
         found = gather(
             workspace, **call, trackers=labels, common=common, omissions=omissions, is_one_of_several=is_lenient
         )
         place = call.get("dataset") or workspace.root
+        if calls:
+            _check_has_own_columns(config.benchmarks[number], found, config)
         if not (found or trackers or any(item.dataset == place and not item.is_from_plugin for item in quoted)):
             omissions.errors.append(f"There are no results to report for {place}.")
         if is_lenient:  # a gate must not pass a tracker on a benchmark that it was never run on
@@ -92,6 +94,16 @@ def chosen_entries(
         raise HarnessError("\n".join([*omissions.errors, *omissions.empty]) or "There are only quoted scores.")
     omissions.errors[:] = dict.fromkeys(omissions.errors)
     return entries
+
+
+def _check_has_own_columns(choice: BenchmarkChoice, entries: list[Entry], config: Config) -> None:
+    """Two subsets of one benchmark would share columns, with the scores of either under the first one's name."""
+    for first in map(config.benchmark_of, entries):
+        if first in config.benchmarks and (first.sequences != choice.sequences or choice.name not in ("", first.name)):
+            raise UsageError(
+                f"benchmarks: {choice.dataset} is listed again with other `sequences` or another `name`, but would "
+                "share its columns. Give each its `protocol` or `rules`, or make a report for each."
+            )
 
 
 def renamed(entries: list[Entry], config: Config) -> list[Entry]:

@@ -136,6 +136,17 @@ def test_rows_are_renamed_ordered_grouped_and_joined(stored, workspace, tmp_path
     assert list(table_of(workspace, "otb100-ope/leaderboard")) == ["mid", "Ours"]
 
 
+def test_a_chosen_name_never_stands_over_other_scores(stored, workspace, tmp_path):
+    day = '[[benchmarks]]\ndataset = "otb100"\nprotocol = "ope"\nname = "Day"\nsequences = "s0"\n'
+    night = day.replace("Day", "Night").replace("s0", "s1")
+    assert "would share its columns" in report(*configured(tmp_path, day + night), status=2).err
+    store("near", sequences(2), failing_at(20), protocol="reset", dataset="otb100")
+    report(*configured(tmp_path, day + night.replace("ope", "reset").replace("Night", "Reset")))
+    assert "on Day, 1 of 2 sequences; Reset, 1 of 2 sequences" in text_of(workspace, "overview.md")
+    report(*configured(tmp_path, day), "--protocol", "reset")
+    assert "on Day, reset, 1 of 2 sequences" in text_of(workspace, "overview.md")
+
+
 def test_costs_are_columns_and_other_parameters_are_noted(workspace):
     for dataset, memory in {"otb100": 2e8, "lasot": 3e8}.items():
         cost = {"parameters": 92_100_000, "flops": 21_500_000_000, "host_memory": memory}

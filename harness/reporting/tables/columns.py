@@ -68,7 +68,7 @@ def title_of(choice: BenchmarkChoice, protocol: str, board: Board | None) -> str
     """With whatever is not as the benchmark has it, even under a name that was chosen."""
     benchmark = _benchmark(choice.dataset)
     name, remarks = benchmark.title or benchmark.name, []
-    if protocol != benchmark.protocol and not (choice.name and choice.protocol):
+    if protocol != benchmark.protocol and protocol not in choice.name.lower():
         remarks.append(protocol)
     if board:
         entry = board.typical.entry

@@ -147,13 +147,14 @@ def _legend(axes: Axes, chart: Chart, top: float) -> Bbox:
     longest = max(len(line) for label in labels for line in label.split("\n"))
     columns = max(int(_letters(chart.look) / (longest + 2 * handle + 1)), 1)
     while True:
+        # The labels are set afterwards, since matplotlib before 3.10 drops those that start with an underscore.
         legend = axes.figure.legend(
-            axes.lines[: len(labels)], labels, title=chart.legend_title or None, loc="upper center", frameon=False,
+            axes.lines[: len(labels)], [" "] * len(labels), title=chart.legend_title or None, loc="upper center",
             bbox_to_anchor=(chart.look.width / 2, top), ncols=columns, borderaxespad=0.4, borderpad=0, labelspacing=0.3,
-            columnspacing=1, handlelength=handle, handletextpad=0.5,
+            columnspacing=1, handlelength=handle, handletextpad=0.5, frameon=False,
         )  # fmt: skip
-        for text, series in zip(legend.get_texts(), chart.series, strict=True):
-            text.set_fontweight("bold" if series.is_highlighted else "normal")
+        for text, label, series in zip(legend.get_texts(), labels, chart.series, strict=True):
+            text.set(text=label, fontweight="bold" if series.is_highlighted else "normal")
         if (extent := _extent(legend)).width <= chart.look.width or columns == 1:
             return extent
         legend.remove()

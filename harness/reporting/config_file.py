@@ -1,5 +1,6 @@
 """Reads the report's TOML file. Each mistake is named with its key."""
 
+import os
 import re
 import typing
 from collections import Counter
@@ -35,7 +36,8 @@ def read_config(path: Path, workspace: Workspace) -> Config:
     _refuse(path, _unknown_names(config, workspace))
 
     def beside(texts: str | list[str]) -> list[str]:
-        return [str((path.parent / Path(text).expanduser()).resolve()) for text in one_or_many(texts)]
+        # Path.expanduser raises for a name such as ~old.
+        return [str((path.parent / os.path.expanduser(text)).resolve()) for text in one_or_many(texts)]  # noqa: PTH111
 
     benchmarks = [
         replace(item, data=beside(item.data)[0] if item.data else None, results=beside(item.results))

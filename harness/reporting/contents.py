@@ -1,5 +1,6 @@
 """All that a report shows, before any of it is written."""
 
+import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,9 +18,13 @@ from harness.reporting.tables.content import Table, leaderboard, tables
 from harness.reporting.tables.losses import losses
 from harness.reporting.tables.overview import groups_of, overview
 from harness.reporting.tables.quoted import Quotation, beside
+from harness.reporting.versions import mixed_versions
 from harness.scoring.board import Board
 from harness.scoring.score import Score
+from harness.wording import listed
 from harness.workspace.store import Workspace
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,13 @@ def assemble(
         check_fonts(config.figures)
     groups, footage = groups_of(boards, config), Footage()
     boards = [board for group in groups for board in group.boards]
-    found = [overview(boards, quoted, config) if has_config or len(groups) > 1 else None, ablation(scores, config)]
+    mixed = mixed_versions([score.entry for group in groups for score in group.scores.values()], config, workspace)
+    if mixed:
+        log.warning(
+            "The code or the weights of %s changed between benchmarks. Run the older ones again.", listed(sorted(mixed))
+        )
+    has_overview = has_config or len(groups) > 1
+    found = [overview(boards, quoted, config, mixed) if has_overview else None, ablation(scores, config)]
     styles = chosen_styles([score.entry.tracker for board in boards for score in board.scores], workspace, config)
     sections = [
         _section(Illustrator(board, styles, footage), folder, beside(board, quoted), config, with_pictures)

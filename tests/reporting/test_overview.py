@@ -161,6 +161,20 @@ def test_costs_are_columns_and_other_parameters_are_noted(workspace):
     assert "t across benchmarks: The parameters are not the same" in text_of(workspace, "overview.tex")
 
 
+@pytest.mark.parametrize("changed", ["identity", "inputs"])
+def test_a_row_from_two_versions_of_a_tracker_says_so(workspace, changed):
+    def run(dataset, version):
+        key = {"identity": "source", "inputs": "file /net.pth"}[changed]
+        store("t", sequences(1), off_by(1), dataset=dataset, **{changed: {key: version}})
+
+    run("otb100", "old")
+    run("lasot", "new")
+    assert "of t changed between benchmarks" in report().err
+    assert all("The code or the weights" in text_of(workspace, f"overview.{end}") for end in ("tex", "csv"))
+    report("--dataset", "lasot")
+    assert "The code or the weights" not in text_of(workspace, "index.html")
+
+
 def test_quoted_scores_are_marked_replace_nothing_and_can_be_left_out(stored, workspace, tmp_path):
     rows = "near,trackingnet,the server,80.10,\nmid,otb100,Paper B,0.95,\nNew,OTB-100,Paper B,0.5,0.7\n"
     arguments = quoting(tmp_path, HEADER + rows)

@@ -162,7 +162,8 @@ def _in_order(
     return sorted(rows, key=lambda row: groups.index(row[0]))
 
 
-def overview(boards: list[Board], quoted: list[Quotation], config: Config) -> Table | None:
+def overview(boards: list[Board], quoted: list[Quotation], config: Config, mixed: set[str]) -> Table | None:
+    """`mixed` are the trackers whose scores are from several versions."""
     quoted = [item for item in quoted if item.is_asked_for and config.is_shown(item.tracker)]
     measured = groups_of(boards, config)
     groups = _with_quotations(list(measured), quoted, config)
@@ -197,6 +198,8 @@ def overview(boards: list[Board], quoted: list[Quotation], config: Config) -> Ta
         remarks = [text for group in groups for text in _caveats(group, label, config.table.cautions)]
         if len({repr(sorted(score.entry.params.items())) for score in scores[label] if score.entry.params}) > 1:
             remarks.append("across benchmarks: The parameters are not the same on all.")
+        elif label in mixed:
+            remarks.append("across benchmarks: The code or the weights are not the same on all.")
         for text in remarks:
             cautioned[text].append(label)
         used += [item for item in quotes[label] if any(cell.source == item.source for cell in cells)]

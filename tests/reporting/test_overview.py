@@ -220,6 +220,7 @@ def test_a_plugins_scores_hide_no_mistake_and_can_be_left_out(stored, paper, wor
         "tracker,dataset,source,success,parameters\nA,otb100,P,0.691,25100000",
         'tracker,year,dataset,source,AUC,parameters\nA,2020,otb100,P,69.1,"25,100,000"',
         "\ufeffMy table;;\r\n\r\nTracker;Dataset;Source;Success (%);Parameters;\r\nA;OTB-100;P;69,1;25,1 M;\r\n;;;\r\n",
+        '"tracker";"dataset";"source";"AUC (%)";"Params (M)"\n"A";"otb100";"P";69.1;25.1',
         "source\ttracker\tdataset\tsuccess\tprecision\tparameters\nP\t A \totb2015\t69.1%\t-\t\nP\tA\t\t\t\t25.1M",
     ],
 )
@@ -227,6 +228,13 @@ def test_quoted_scores_as_people_write_them(stored, workspace, tmp_path, text):
     report(*quoting(tmp_path, text))
     row = table_of(workspace, "overview")["A"]
     assert (row["OTB-100 AUC (%)"], row["OTB-100 P (%)"], row["Params (M)"]) == (69.1, None, 25.1)
+
+
+def test_a_heading_means_what_its_unit_and_the_rows_benchmark_say(stored, workspace, tmp_path):
+    rows = "A,votlt2020,P,69.5,\nA,davis2017-val,P,88.1,\nA,got10k-val,P,,0.9"
+    report(*quoting(tmp_path, f"tracker,dataset,source,F,SR0.75 (%)\n{rows}"))
+    found = {heading: value for heading, value in table_of(workspace, "overview")["A"].items() if value}
+    assert found == {"VOT-LT2020 F": 0.695, "DAVIS 2017 val F (%)": 88.1, "GOT-10k val SR0.75 (%)": 0.9}
 
 
 @pytest.mark.parametrize(
@@ -238,6 +246,7 @@ def test_quoted_scores_as_people_write_them(stored, workspace, tmp_path, text):
         (HEADER + "A,vot2018,P,0.5", "vot2018 has no success under reset"),
         (HEADER + "A,otb100,,0.5", "source is missing"),
         (HEADER + "A,otb100,P,69,1,80,2", "has no column"),
+        (HEADER + 'A,otb100,"P,0.5\nB,otb100,P,0.6', "line 3: A quotation mark"),
         (HEADER + "A,otb100,P,691", "out of range"),
         (HEADER + "A,otb100,P,69.1*", "not a plain number"),
         (HEADER + "A,otb100,P,69.1\nB,otb100,P,0.9", "0.9 on line 3 may be one too"),

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _WORDS = ("tracker", "dataset", "source", "protocol")
 _NO_VALUE = re.compile(r"[-\N{EN DASH}\N{EM DASH}]*|#?n/?a|nan|null|none", re.IGNORECASE)
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d\d?)?) ?(%|[kmgt]b?)?", re.IGNORECASE)
+_UNIT = re.compile(r" ?\((%|[kmgt]b?)\)$", re.IGNORECASE)
 _MILLIONS = re.compile(r"\d{1,3}([,. ])\d{3}(\1\d{3})+")
 _EXPONENTS = {"": 0, "%": -2, "k": 3, "m": 6, "g": 9, "t": 12}
 _SMALLEST_COST = 10_000
@@ -58,23 +59,34 @@ def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     """Each row below the header, by column. The separator is the one that gives a header."""
     text = read_text(path)
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        lines = [(reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader]
-        for index, (_, header) in enumerate(lines):
-            if {"tracker", "dataset", "source"} <= set(map(name_key, header)):
-                below = [(line, cells) for line, cells in lines[index + 1 :] if any(cells) and cells != header]
+        # Strict, since a quotation mark that is never closed would swallow the lines below it.
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+        lines = ((reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader)
+        header = None
+        try:
+            if header := next((cells for _, cells in lines if {*_WORDS[:3]} <= {*map(name_key, cells)}), None):
+                below = [(line, cells) for line, cells in lines if any(cells) and cells != header]
                 return _by_column(path, header, below)
+        except csv.Error as error:
+            if header:
+                raise UsageError(
+                    f"{path}, line {reader.line_num}: A quotation mark is out of place ({error})."
+                ) from None
     raise UsageError(f"{path} needs a header with the columns tracker, dataset and source, and one for each metric.")
 
 
 def _column_names(path: Path, header: list[str]) -> list[str]:
-    """Keys, for keys or for the headings that papers use. A column that is like neither is the user's own."""
+    """Keys, for keys or for the headings that papers use. A column that is like neither is the user's own.
+
+    A heading with several meanings, as F has, stays as it is, for each row's benchmark to decide.
+    """
     known = [*_WORDS, *COSTS, *(metric.name for metric in registry.described("metric") if not metric.axis)]
     customary = {pair for benchmark in registry.described("dataset") for pair in benchmark.customary_metrics}
+    customary |= {(name, _UNIT.sub("", cost.heading)) for name, cost in COSTS.items()}
     meanings = Counter(heading for _, heading in customary)
-    by_key = {name_key(heading): name for name, heading in customary if meanings[heading] == 1}
+    by_key = {name_key(heading): name if meanings[heading] == 1 else heading for name, heading in customary}
     by_key |= {name_key(name): name for name in known}
-    names = [by_key.get(name_key(title), "") for title in header]
+    names = [by_key.get(name_key(_UNIT.sub("", title)), "") for title in header]
     for title, name in zip(header, names, strict=True):
         if name and names.count(name) > 1:
             raise UsageError(f"{path} has the column {name} twice.")
@@ -86,11 +98,14 @@ def _column_names(path: Path, header: list[str]) -> list[str]:
 
 
 def _by_column(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> list[tuple[int, dict[str, str]]]:
+    """A bare number gets its heading's unit."""
     names, rows = _column_names(path, header), []
+    units = [match[1] if (match := _UNIT.search(title)) else "" for title in header]
     for line, cells in lines:
         if any(cell and not title for title, cell in itertools.zip_longest(header, cells)):
             raise UsageError(f"{path}, line {line}: A cell has no column. Put text that has a comma in quotes.")
-        rows.append((line, {name: cell for name, cell in zip(names, cells, strict=False) if name}))
+        columns = zip(names, cells, units, strict=False)
+        rows.append((line, {name: cell + unit * cell[-1:].isdigit() for name, cell, unit in columns if name}))
     return rows
 
 
@@ -100,6 +115,7 @@ def _quotation(row: dict[str, str]) -> tuple[Quotation, dict[str, bool]]:
     if not (tracker and source):
         raise UsageError(f"The {'source' if tracker else 'tracker'} is missing.")
     metrics = {metric.name: metric for metric in registry.described("metric") if not metric.families}
+    headings: dict[str, str] = {}
     if dataset:
         names = {
             name_key(name): item.name for item in registry.described("dataset") for name in (item.title, item.name)
@@ -107,12 +123,16 @@ def _quotation(row: dict[str, str]) -> tuple[Quotation, dict[str, bool]]:
         benchmark = registry.find("dataset", names.get(name_key(dataset), dataset.lower()))
         dataset, protocol = benchmark.name, registry.find("protocol", protocol.lower() or benchmark.protocol).name
         metrics = metrics_of(dataset, protocol)
+        headings = {heading: name for name, heading in benchmark.customary_metrics}
     scores, shares = {}, {}
-    for name, text in row.items():
+    for column, text in row.items():
+        name = headings.get(column, column)
         if name in _WORDS or _NO_VALUE.fullmatch(text):
             continue
         if name not in metrics and name not in COSTS:
             raise UsageError(f"{dataset} has no {name} under {protocol}." if dataset else f"{name} needs a dataset.")
+        if name in scores:
+            raise UsageError(f"Two columns give the {name}.")
         scores[name], is_percent = _number(name, text, metrics.get(name))
         if name in metrics and metrics[name].is_share and "%" not in text and scores[name]:
             shares[text] = is_percent

@@ -7,7 +7,18 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.reports import configured, failing_at, needs_latex, off_by, report, sequences, store, table_of, typeset
+from support.reports import (
+    configured,
+    failing_at,
+    needs_latex,
+    off_by,
+    plugin,
+    report,
+    sequences,
+    store,
+    table_of,
+    typeset,
+)
 
 import harness
 from harness import registry
@@ -125,6 +136,17 @@ def test_rows_are_renamed_ordered_grouped_and_joined(stored, workspace, tmp_path
     assert list(table_of(workspace, "otb100-ope/leaderboard")) == ["mid", "Ours"]
 
 
+def test_a_chosen_name_never_stands_over_other_scores(stored, workspace, tmp_path):
+    day = '[[benchmarks]]\ndataset = "otb100"\nprotocol = "ope"\nname = "Day"\nsequences = "s0"\n'
+    night = day.replace("Day", "Night").replace("s0", "s1")
+    assert "would share its columns" in report(*configured(tmp_path, day + night), status=2).err
+    store("near", sequences(2), failing_at(20), protocol="reset", dataset="otb100")
+    report(*configured(tmp_path, day + night.replace("ope", "reset").replace("Night", "Reset")))
+    assert "on Day, 1 of 2 sequences; Reset, 1 of 2 sequences" in text_of(workspace, "overview.md")
+    report(*configured(tmp_path, day), "--protocol", "reset")
+    assert "on Day, reset, 1 of 2 sequences" in text_of(workspace, "overview.md")
+
+
 def test_costs_are_columns_and_other_parameters_are_noted(workspace):
     for dataset, memory in {"otb100": 2e8, "lasot": 3e8}.items():
         cost = {"parameters": 92_100_000, "flops": 21_500_000_000, "host_memory": memory}
@@ -137,6 +159,20 @@ def test_costs_are_columns_and_other_parameters_are_noted(workspace):
     assert table_of(workspace, "otb100-ope/leaderboard")["t"]["Host memory (MB)"] == 200
     assert harness.report("lasot", json=True)[0]["cost"]["host_memory"] == 3e8
     assert "t across benchmarks: The parameters are not the same" in text_of(workspace, "overview.tex")
+
+
+@pytest.mark.parametrize("changed", ["identity", "inputs"])
+def test_a_row_from_two_versions_of_a_tracker_says_so(workspace, changed):
+    def run(dataset, version):
+        key = {"identity": "source", "inputs": "file /net.pth"}[changed]
+        store("t", sequences(1), off_by(1), dataset=dataset, **{changed: {key: version}})
+
+    run("otb100", "old")
+    run("lasot", "new")
+    assert "of t changed between benchmarks" in report().err
+    assert all("The code or the weights" in text_of(workspace, f"overview.{end}") for end in ("tex", "csv"))
+    report("--dataset", "lasot")
+    assert "The code or the weights" not in text_of(workspace, "index.html")
 
 
 def test_quoted_scores_are_marked_replace_nothing_and_can_be_left_out(stored, workspace, tmp_path):
@@ -152,12 +188,39 @@ def test_quoted_scores_are_marked_replace_nothing_and_can_be_left_out(stored, wo
     assert not [path for path in workspace.glob("reports/**/*.*") if b"Paper B" in path.read_bytes()]
 
 
+@pytest.fixture
+def paper(tmp_path):
+    """A plugin that quotes a score on OTB-100 and one on LaSOT."""
+    rows = ["table dataset protocol tracker success", "1 otb100 ope Old 0.99", "2 lasot ope Old 0.5"]
+    (tmp_path / "scores.tsv").write_text("\n".join(rows).replace(" ", "\t"))
+    with plugin(papers=[harness.Paper("A paper", "§", tmp_path / "scores.tsv")]):
+        yield
+
+
+def test_a_plugins_scores_stand_only_beside_full_scores_under_the_benchmarks_rules(stored, paper, workspace):
+    store("near", sequences(2), off_by(1), dataset="dtb70")
+    report("--quoted")
+    assert "**99**§" in markdown_rows(workspace)["Old"]
+    for arguments in [["--quoted", "--rules", "pytracking"], ["--quoted", "--sequences", "s0"], []]:
+        report(*arguments)
+        assert "Old" not in markdown_rows(workspace)
+
+
+def test_a_plugins_scores_hide_no_mistake_and_can_be_left_out(stored, paper, workspace, tmp_path):
+    assert "no results to report for lasot" in report("--dataset", "otb100", "--dataset", "lasot", status=1).err
+    listed = '[[trackers]]\nlabel = "Old"'
+    assert "Unknown tracker 'Old'" in report(*configured(tmp_path, listed), status=2).err
+    report(*configured(tmp_path, f"papers = true\n{listed}"), "--no-quoted")
+    assert "Old" not in markdown_rows(workspace)
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "tracker,dataset,source,success,parameters\nA,otb100,P,0.691,25100000",
         'tracker,year,dataset,source,AUC,parameters\nA,2020,otb100,P,69.1,"25,100,000"',
         "\ufeffMy table;;\r\n\r\nTracker;Dataset;Source;Success (%);Parameters;\r\nA;OTB-100;P;69,1;25,1 M;\r\n;;;\r\n",
+        '"tracker";"dataset";"source";"AUC (%)";"Params (M)"\n"A";"otb100";"P";69.1;25.1',
         "source\ttracker\tdataset\tsuccess\tprecision\tparameters\nP\t A \totb2015\t69.1%\t-\t\nP\tA\t\t\t\t25.1M",
     ],
 )
@@ -165,6 +228,13 @@ def test_quoted_scores_as_people_write_them(stored, workspace, tmp_path, text):
     report(*quoting(tmp_path, text))
     row = table_of(workspace, "overview")["A"]
     assert (row["OTB-100 AUC (%)"], row["OTB-100 P (%)"], row["Params (M)"]) == (69.1, None, 25.1)
+
+
+def test_a_heading_means_what_its_unit_and_the_rows_benchmark_say(stored, workspace, tmp_path):
+    rows = "A,votlt2020,P,69.5,\nA,davis2017-val,P,88.1,\nA,got10k-val,P,,0.9"
+    report(*quoting(tmp_path, f"tracker,dataset,source,F,SR0.75 (%)\n{rows}"))
+    found = {heading: value for heading, value in table_of(workspace, "overview")["A"].items() if value}
+    assert found == {"VOT-LT2020 F": 0.695, "DAVIS 2017 val F (%)": 88.1, "GOT-10k val SR0.75 (%)": 0.9}
 
 
 @pytest.mark.parametrize(
@@ -176,6 +246,7 @@ def test_quoted_scores_as_people_write_them(stored, workspace, tmp_path, text):
         (HEADER + "A,vot2018,P,0.5", "vot2018 has no success under reset"),
         (HEADER + "A,otb100,,0.5", "source is missing"),
         (HEADER + "A,otb100,P,69,1,80,2", "has no column"),
+        (HEADER + 'A,otb100,"P,0.5\nB,otb100,P,0.6', "line 3: A quotation mark"),
         (HEADER + "A,otb100,P,691", "out of range"),
         (HEADER + "A,otb100,P,69.1*", "not a plain number"),
         (HEADER + "A,otb100,P,69.1\nB,otb100,P,0.9", "0.9 on line 3 may be one too"),

@@ -76,7 +76,7 @@ def _with_quotations(groups: list[Group], quoted: list[Quotation], config: Confi
             choices = [own for own in choices if own.dataset == item.dataset and own.protocol in (None, item.protocol)]
             groups += (found := [Group(choice, item.protocol) for choice in choices[:1]])
         for group in found:
-            if item.is_from_plugin and (group.choice.rules or group.choice.overlap):
+            if item.is_from_plugin and not any(map(item.fits, group.boards)):
                 continue
             name = item.tracker
             if name in group.scores and group.scores[name].has_truth:
@@ -162,7 +162,8 @@ def _in_order(
     return sorted(rows, key=lambda row: groups.index(row[0]))
 
 
-def overview(boards: list[Board], quoted: list[Quotation], config: Config) -> Table | None:
+def overview(boards: list[Board], quoted: list[Quotation], config: Config, mixed: set[str]) -> Table | None:
+    """`mixed` are the trackers whose scores are from several versions."""
     quoted = [item for item in quoted if item.is_asked_for and config.is_shown(item.tracker)]
     measured = groups_of(boards, config)
     groups = _with_quotations(list(measured), quoted, config)
@@ -197,6 +198,8 @@ def overview(boards: list[Board], quoted: list[Quotation], config: Config) -> Ta
         remarks = [text for group in groups for text in _caveats(group, label, config.table.cautions)]
         if len({repr(sorted(score.entry.params.items())) for score in scores[label] if score.entry.params}) > 1:
             remarks.append("across benchmarks: The parameters are not the same on all.")
+        elif label in mixed:
+            remarks.append("across benchmarks: The code or the weights are not the same on all.")
         for text in remarks:
             cautioned[text].append(label)
         used += [item for item in quotes[label] if any(cell.source == item.source for cell in cells)]

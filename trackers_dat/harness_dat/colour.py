@@ -18,10 +18,11 @@ class ColourModel:
 
     def __init__(self, side: int, weight: float, device: torch.device) -> None:
         """For responses of `side` x `side` samples, whose first stands for no shift."""
-        stride, self._weight = CROP_SIDE // side, weight
+        stride, self._weight = max(CROP_SIDE // side, 1), weight
         self._pixels = slice(stride // 2, None, stride)
         self._axis = (torch.arange(CROP_SIDE, device=device)[self._pixels] + 0.5) / CROP_SIDE - 0.5
-        self._nearness = 0.5 - (self._axis - torch.fft.fftfreq(side, device=device)[:, None]).abs() * side
+        shifts = torch.fft.fftfreq(side, device=device)[:, None]
+        self._nearness = 0.5 - (self._axis - shifts).abs() * len(self._axis)
         self._middle_bin = torch.full((1,), _BINS / 2, device=device)
         self._digits = _BINS ** torch.arange(3, device=device)[:, None, None]
         self._is_box = torch.tensor([[True], [False]], device=device)
@@ -38,7 +39,7 @@ class ColourModel:
         likelihood = (known[:, 0] / (known.sum(1) + 1e-4)).gather(1, bins)
         cover = self._nearness.add(extent[..., None, None], alpha=len(self._axis) / 2).clamp(0, 1)
         across, down = (cover / cover[..., :1, :].sum(-1, keepdim=True)).unbind(1)
-        score = (down @ likelihood.view_as(down) @ across.mT).flatten(1)
+        score = (down @ likelihood.unflatten(1, (len(self._axis), -1)) @ across.mT).flatten(1)
         return (score - score.amax(1, keepdim=True)) * self._weight, bins
 
     def update(

@@ -33,6 +33,12 @@ def test_the_prior_is_highest_where_the_targets_colour_has_gone(dtype):
     assert (prior.max(), prior[0, 0]) == pytest.approx((0, -2), abs=0.1)
 
 
+def test_a_response_may_be_finer_than_the_crop():
+    model, crops = ColourModel(448, 1, CPU), window((YELLOW, 0, 0))
+    prior, _ = model.prior(crops, EXTENT, model.learn(crops, EXTENT))
+    assert prior.shape == (1, 448**2) and prior.argmax() == 0
+
+
 def test_a_new_colour_is_learnt_where_the_target_was_found():
     model, crops = ColourModel(SIDE, 1, CPU), window((RED, 40, -20))
     known = model.learn(window((YELLOW, 0, 0)), EXTENT)

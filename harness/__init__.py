@@ -63,8 +63,8 @@ _HEAVY = {
 }
 
 __all__ = [
-    "AnnotationFormat", "Annotations", "Caveat",
-    "BatchTracker", "Benchmark", "Box", "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Mask", "Metric",
+    "AnnotationFormat", "Annotations", "BatchTracker", "Benchmark", "Box", "Caveat",
+    "HarnessError", "ImageFiles", "Init", "Layout", "Lazy", "Mask", "Metric",
     "Paper", "Polygon", "Prediction", "Protocol", "Range", "Regions", "Rules", "Sequence", "Start", "Tracker",
     "TrackerInfo", "Update", "UsageError", "__version__", "check", "export_results", "fetch", "hookimpl",
     "import_results", "new_plugin", "open_dataset", "open_frames", "parameters_of", "read_regions", "render",

@@ -10,10 +10,7 @@ from harness.cli import options
 
 @click.command("report")
 @click.option("--config", type=click.Path(dir_okay=False), help="A TOML file with a paper's rows, columns and style.")
-@click.option("--dataset", multiple=True, metavar="NAME", help="Default: all that the workspace holds.")
-@click.option(
-    "--data", multiple=True, metavar="[NAME=]FOLDER", help="A copy of a dataset on disk. It is never written to."
-)
+@options.datasets_and_data("Default: all that the workspace holds.", "A copy on disk. It is never written to.")
 @options.protocol
 @click.option("--results", type=options.FOLDER, multiple=True, help="Also score each subfolder of this as a tracker.")
 @click.option("--tracker", multiple=True, metavar="NAME", help="Only these trackers.")
@@ -37,10 +34,6 @@ def command(**arguments: Any) -> None:
     """Score results, and write tables, plots and a page."""
     from harness.reporting.api import ReportFailed, report
 
-    if len(set(arguments["dataset"])) == 1:  # the last folder counts, since wrapper scripts preset one
-        if len(set(arguments["data"])) > 1:
-            click.echo(f"--data is given more than once. Using the last: {arguments['data'][-1]}.", err=True)
-        arguments["data"] = arguments["data"][-1:]
     failure = None
     try:
         rows = report(**arguments)

@@ -50,3 +50,10 @@ def test_the_shipped_trackers_are_said_to_have_seen_davis(data, tmp_path, name):
     write_masks(tmp_path / name / "blackswan", LABELS)
     (row,) = harness.report(dataset=DAVIS, data=data, results=tmp_path / name, json=True)
     assert "Not held out" in row["note"]
+
+
+def test_the_main_table_keeps_a_caveat_when_it_drops_other_cautions(data, tmp_path, workspace):
+    write_masks(tmp_path / "dat" / "blackswan", LABELS)
+    (tmp_path / "paper.toml").write_text("[table]\ncautions = false\n")
+    harness.report(dataset=DAVIS, data=data, results=tmp_path / "dat", config=tmp_path / "paper.toml", pictures=False)
+    assert "Not held out" in (workspace / "reports/overview.md").read_text()

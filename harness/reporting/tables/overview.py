@@ -11,6 +11,7 @@ from harness.reporting.tables.columns import Column, columns_of, title_of
 from harness.reporting.tables.content import MISSING, Cell, Row, Table, cost_cell, formatted
 from harness.reporting.tables.quoted import Quotation, source_notes
 from harness.scoring.board import Board, badness
+from harness.scoring.caveats import caveats_on
 from harness.scoring.score import Score
 
 
@@ -141,7 +142,7 @@ def _caveats(group: Group, label: str, with_cautions: bool) -> list[str]:
     score = group.scores.get(label)
     if not (score and score.has_truth):
         return []
-    texts = score.cautions * with_cautions
+    texts = score.cautions if with_cautions else list(caveats_on(score.entry))
     if not (group.ranked and score in group.ranked.scores):
         reason = "other ground truth or rules" if score.complete else score.coverage
         texts = [f"{reason}, so it is in brackets and not ranked.", score.eao_note or "", *texts]

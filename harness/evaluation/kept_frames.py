@@ -54,11 +54,12 @@ class FrameStore:
 
 
 def _key(job: Job) -> str | None:
-    """It changes with any of the files. None for frames without one, whose changes could not be seen."""
+    """It changes with the files and the first box. None for frames without a file, whose changes would go unseen."""
     with suppress(OSError):  # a frame that is gone is named when its turn comes
         if files := job.frames.files(range(len(job.sequence))):
             stamps = [(file, stamp_bytes(os.stat(file))) for file in files]  # noqa: PTH116
-            return text_digest(repr([job.dataset, job.name, type(job.frames), job.frames.decoding(), stamps]))
+            truth = job.sequence.truth.boxes[0].tolist()  # by which a protocol may stage its frames
+            return text_digest(repr([job.dataset, job.name, type(job.frames), job.frames.decoding(), truth, stamps]))
     return None
 
 

@@ -23,7 +23,7 @@ class Networks:
         can_write = hasattr(torch, "_foreach_copy_") and all(_is_writable(item, torch) for item in tensors)
         if is_scripted or not can_write:
             layers = tensors = []
-        self._layers, self._torch = layers, torch
+        self.layers, self._torch = layers, torch
         self.in_place: list[Any] = [*layers, *tensors]
         self.attributes: dict[int, dict[str, Any]] = {}
         """Whatever else each layer holds, such as a template or a hook, for the tracker's copy to include."""
@@ -48,7 +48,7 @@ class Networks:
     def prepare(self, attributes: dict[int, dict[str, Any]]) -> None:
         """For a run, with a copy of `attributes`."""
         self.rewind()
-        for number, layer in enumerate(self._layers):
+        for number, layer in enumerate(self.layers):
             vars(layer).update(attributes.get(number, ()), training=False)
         for tensor, _, gradient, _ in self._tensors:
             if gradient is not None:

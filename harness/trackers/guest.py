@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -27,12 +27,24 @@ def as_guest(spec: TrackerSpec) -> Iterator[TrackerSpec]:
 
 @contextmanager
 def process_kept() -> Iterator[None]:
-    """Afterwards the working directory, the environment and the generators are as they were."""
+    """Afterwards the working directory, the environment, the generators and autograd's switch are as they were."""
     with ExitStack() as stack:
         stack.callback(os.chdir, Path.cwd())
         stack.callback(_restore_environment, dict(os.environ))
         stack.enter_context(generators_kept())
+        stack.callback(autograd_restorer())
         yield
+
+
+def autograd_restorer() -> Callable[[], None]:
+    """Trackers call `torch.set_grad_enabled(False)`, and leave it so."""
+    was_on = "torch" not in sys.modules or sys.modules["torch"].is_grad_enabled()
+
+    def restore() -> None:
+        if torch := sys.modules.get("torch"):
+            torch.set_grad_enabled(was_on)
+
+    return restore
 
 
 def _restore_environment(before: dict[str, str]) -> None:

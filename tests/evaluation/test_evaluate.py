@@ -195,3 +195,60 @@ def test_a_loss_from_before_can_still_be_differentiated():
     harness.evaluate(tracker, "smoke", protocol="ope", max_frames=2)
     loss.backward()
     assert torch.equal(tracker.network.weight.grad, 2 * tracker.network.weight)
+
+
+@pytest.mark.parametrize("way", ["rewound", "copied"])
+def test_a_layer_that_prepares_itself_for_evaluation_does_so(way):
+    torch = pytest.importorskip("torch")
+
+    class Attention(torch.nn.Module):
+        """As LeViT's, which keeps a table of its weights while it is not trained."""
+
+        def __init__(self):
+            super().__init__()
+            self.bias, self.table = torch.nn.Parameter(torch.ones(1)), 0.0
+
+        def train(self, mode=True):
+            self.table = self.table if mode else self.bias.item()
+            return super().train(mode)
+
+    class Attentive(Wanderer):
+        def update(self, image):
+            return self.box._replace(w=self.box.w * self.network[0].table)
+
+    tracker = Attentive()
+    tracker.network = torch.nn.Sequential(Attention())
+    if way == "copied":
+        tracker.network.register_buffer("spread", torch.ones(1).expand(3))
+    assert harness.evaluate(tracker, "smoke", protocol="ope", max_frames=2)["success"] > 0.7
+    assert (tracker.network[0].table, tracker.network[0].training) == (0, True)
+
+
+def test_a_tracker_that_turns_gradients_off_does_so_for_its_own_run():
+    torch = pytest.importorskip("torch")
+
+    class Thrifty(Wanderer):
+        def init(self, image, box):
+            assert torch.is_grad_enabled()
+            torch.set_grad_enabled(False)
+            self.box = box
+
+    with torch.enable_grad():
+        harness.evaluate(Thrifty(), "smoke", protocol="ope", max_frames=2)
+        assert torch.is_grad_enabled()
+
+
+def test_frames_that_a_protocol_makes_from_the_truth_change_with_it(tmp_path, decoded):
+    class Summing(Wanderer):
+        def update(self, image):
+            print(image[40:].sum(), file=log)
+            return self.box
+
+    data, seen = clips(tmp_path / "clips", [4]), []
+    cv2.imwrite(str(data / "s0/0001.png"), np.ones((24, 64, 3), np.uint8))
+    for truth in ("2,2,4,4", "2,2,8,8"):
+        (data / "s0/groundtruth.txt").write_text(f"{truth}\n" * 4)
+        with (tmp_path / "sums").open("w") as log:
+            harness.evaluate(Summing(), "folder", data=data, protocol="redetection", max_frames=8)
+        seen.append((tmp_path / "sums").read_text())
+    assert seen[0] != seen[1]

@@ -16,6 +16,7 @@ from support.masks import block, write_sequence
 import harness
 from harness import registry
 from harness.trackers import portable
+from harness.trackers.portable.checkout import Checkout
 
 PYTHON = os.environ.get("HARNESS_PEERS_PYTHON", sys.executable)
 OUTSIDE = f",python={PYTHON}"
@@ -124,6 +125,35 @@ def test_results_go_stale_with_the_code_the_configuration_and_the_checkpoint(tmp
     assert rows(run(spec, otb))[1][1] == 30.5 - 3
 
 
+@either_python
+def test_edits_are_seen_wherever_a_checkout_may_lie(tmp_path, otb, python):
+    with pytest.raises(harness.UsageError, match="among installed libraries"):
+        run(checkouts.pysot(tmp_path / "site-packages/repo") + python, otb)
+    spec = checkouts.pysot(repo := tmp_path / "my-packages/repo") + python
+    first = run(spec, otb)
+    edit(repo / "renamed/tracker/tracker_builder.py", "= 0.4", "= 0.5")
+    assert run(spec, otb).folder != first.folder
+    assert not list(repo.rglob("__pycache__"))
+
+
+def test_a_python_that_lies_in_the_checkout_is_not_its_code():
+    """As after `conda create -p ./env`. Its modules would be imported anew for each run."""
+    assert "os" not in Checkout(str(Path(os.__file__).parents[2]), "cpu", False).modules()
+
+
+@either_python
+def test_results_go_stale_with_a_variable_that_it_reads(tmp_path, otb, python, monkeypatch, caplog):
+    spec = checkouts.pysot(tmp_path / "repo") + python
+    code = "import os; os.environ['OWN'] = os.getenv('RARELY', ''); os.environ['OWN'], dict(os.environ)"
+    write_files(tmp_path / "repo", {"renamed/__init__.py": code})
+    first = run(spec, otb)
+    monkeypatch.setenv("UNREAD", "1")
+    assert run(spec, otb).folder == first.folder
+    monkeypatch.setenv("RARELY", "1")
+    assert run(spec, otb).folder != first.folder
+    assert "changed: the variable RARELY." in caplog.text
+
+
 def test_results_go_stale_with_the_other_environments_packages_and_interpreter(tmp_path, otb, caplog):
     spec = checkouts.pysot(tmp_path / "repo")
     library = write_files(tmp_path / "site-packages", {"helper/__init__.py": "", "helper-1.0.dist-info/METADATA": ""})
@@ -226,6 +256,19 @@ def test_a_checkpoint_can_be_named_and_its_authors_paths_do_no_harm(tmp_path, ot
     local = "from types import SimpleNamespace\nlocal_env_settings = lambda: SimpleNamespace(prj_dir='/home/author')"
     write_files(folder, {"local.py": local})
     assert rows(run(spec, otb))[1][1] == 39
+
+
+def test_a_key_in_a_plain_dictionary_can_be_set(tmp_path, otb):
+    assert rows(run(checkouts.stark(tmp_path / "repo") + ",steps.OTB=9", otb))[1][0] == 29
+
+
+def test_a_tracker_that_is_built_for_a_benchmark_never_has_two_networks(tmp_path, otb):
+    """They would count in its peak memory."""
+    spec = checkouts.stark(tmp_path / "repo")
+    file = tmp_path / "repo/lib/test/tracker/ostrack.py"
+    count = "import gc; self.drop = sum(type(item) is type(self) for item in gc.get_objects())"
+    edit(file, "self.drop = float(file.read())", count)
+    assert rows(run(spec + OUTSIDE, otb))[1][1] == 30 + 1
 
 
 def test_an_installed_package_is_never_run_in_the_checkouts_place(tmp_path, otb, monkeypatch):

@@ -12,9 +12,10 @@ from typing import Any
 
 from harness.errors import UsageError
 from harness.trackers import portable
-from harness.trackers.inputs.watch import hear_of_modules
+from harness.trackers.inputs.watch import hear_of_modules, hear_of_variable
 from harness.trackers.portable.faults import Fault, WrongCall
 from harness.trackers.portable.generators import late_seeder
+from harness.trackers.portable.listener import VARIABLE_EVENT
 from harness.trackers.portable.server import BEGIN, END
 from harness.trackers.portable.wire import FAILED, HEARD, Wire
 from harness.trackers.state import forks
@@ -80,8 +81,7 @@ class OtherPython:
         try:
             self._wire.send(*request)
             while (message := self._wire.receive())[0] == HEARD:
-                _, event, path, flags = message
-                sys.audit(event, path, path, flags)  # as if it had happened here
+                _hear(*message[1:])
         except (EOFError, ConnectionError):
             self.close()
             raise Fault(f"{self._python} has stopped: {forks.ending(self._process.wait())}") from None
@@ -104,6 +104,14 @@ class OtherPython:
     def __getstate__(self) -> dict[str, Any]:
         """For the hash of a tracker's memory, in which a process's number has no place."""
         return {}
+
+
+def _hear(event: str, subject: str, detail: Any) -> None:
+    """As if it had happened here."""
+    if event == VARIABLE_EVENT:
+        hear_of_variable(subject, detail)
+    else:
+        sys.audit(event, subject, subject, detail)
 
 
 def _shared_memory() -> int:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.digests import file_digest, text_digest
+from harness.trackers.portable.checkout import INSTALL_NAMES
 from harness.trackers.portable.checkpoints import WEIGHTS_SUFFIXES
 
 HARNESS = Path(__file__).resolve().parents[2]
@@ -19,8 +20,6 @@ _MODULE_SUFFIXES = (*importlib.machinery.EXTENSION_SUFFIXES, ".py")
 
 # Not on first use: sysconfig imports a module then, and our import hook asks `is_local` about that one.
 _LIBRARIES = (HARNESS, *(Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib")))
-INSTALL_NAMES = frozenset({"site-packages", "dist-packages"})
-"""Of any environment, since a cluster's modules and linked installs put several on the path."""
 
 
 @functools.lru_cache(1 << 14)

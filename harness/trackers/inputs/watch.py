@@ -9,7 +9,7 @@ import sys
 import sysconfig
 import threading
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,9 +20,10 @@ from harness.digests import Stamp, file_clock, text_digest
 from harness.trackers.inputs import reads
 from harness.trackers.inputs.packages import Packages
 from harness.trackers.inputs.reads import FILE, HINT, NEW, PACKAGE, SERIES, UNSTEADY, VARIABLE, Reads, Surroundings
-from harness.trackers.inputs.source import INSTALL_NAMES, is_local
-from harness.trackers.portable.checkout import is_evidence
+from harness.trackers.inputs.source import is_local
+from harness.trackers.portable.checkout import INSTALL_NAMES, is_evidence
 from harness.trackers.portable.checkpoints import WEIGHTS_SUFFIXES
+from harness.trackers.portable.variables import listen_to_variables
 
 # ruff: noqa: PTH100, PTH111, PTH116, PTH117, PTH118, PTH120 (this runs for each file that is opened, and Paths are slow)
 
@@ -167,10 +168,11 @@ class Watch:
             self._reads[reads.ENVIRONMENT_HINT] = ""  # copying it leads back here
             self._reads[reads.ENVIRONMENT_HINT] = reads.environment_value(dict(os.environ))
 
-    def hear_variable(self, name: str, value: str | None, reader: FrameType | None) -> None:
+    def hear_variable(self, name: str, value: str | None, reader: str) -> None:
+        """`reader` is the file of the code that reads it."""
         if name in self._own_variables:
             return
-        is_own, is_of_job = self._is_own(_caller(reader)), reads.describes_the_job(name)
+        is_own, is_of_job = self._is_own(reader), reads.describes_the_job(name)
         if is_own and not is_of_job:
             self._reads.setdefault(f"{VARIABLE} {name}", reads.variable_value(value))
         elif is_own or (value is not None and not is_of_job):
@@ -178,12 +180,11 @@ class Watch:
         if is_own and value and reads.is_path(value):
             self.name(value, f"${name}")
 
-    def hear_assignment(self, name: str, writer: FrameType) -> None:
-        self.has_set_variables |= self._is_own(_caller(writer))
+    def hear_assignment(self, name: str, writer: str) -> None:
+        self.has_set_variables |= self._is_own(writer)
         self._own_variables.add(name)
 
-    def _is_own(self, frame: FrameType | None) -> bool:
-        file = frame.f_code.co_filename if frame else "<frozen>"
+    def _is_own(self, file: str) -> bool:
         return not file.startswith("<frozen") and (is_local(file) or self._is_at_home(file))
 
     def _is_at_home(self, path: str) -> bool:
@@ -203,7 +204,7 @@ class Watch:
         reader: FrameType | None = sys._getframe(3)
         while reader and reader.f_code.co_filename.startswith(_STANDARD_LIBRARY) and not _is_installed(reader):
             reader = reader.f_back
-        return self._is_own(reader)
+        return reader is not None and self._is_own(reader.f_code.co_filename)
 
     def _project_folders(self) -> tuple[str, ...]:
         folders = {self.places.get(place) for place in ("<tracker>", "<data>", ".")} - {self.places["~"], "/"}
@@ -307,11 +308,10 @@ def hear_of_modules(names: Iterable[str], search_path: list[str]) -> None:
         watch.search_path = search_path
 
 
-def _caller(frame: FrameType | None) -> FrameType | None:
-    """Whoever used `os.environ`, past its own methods."""
-    while frame and frame.f_globals.get("__name__") in ("os", "collections.abc", "posixpath"):
-        frame = frame.f_back
-    return frame
+def hear_of_variable(name: str, reader: str) -> None:
+    """The tracker has read it in another Python, which was given this process's."""
+    if watch := _listener():
+        watch.hear_variable(name, os.environ.get(name), reader)
 
 
 def _top_level(modules: Iterable[str]) -> set[str]:
@@ -336,30 +336,6 @@ def _listener() -> Watch | None:
     return None if thread in watch._bystanders or thread.name.startswith(OWN_THREADS) else watch
 
 
-class _Listed(str):
-    """A variable's name that came from going through them all, as copying the environment does."""
-
-
-class _WatchedEnvironment(os._Environ[str]):
-    def __getitem__(self, name: str) -> str:
-        value = None
-        try:
-            return (value := super().__getitem__(name))
-        finally:
-            if isinstance(name, str) and type(name) is not _Listed and (watch := _listener()):
-                watch.hear_variable(name, value, sys._getframe(1))
-
-    def __setitem__(self, name: str, value: str) -> None:
-        super().__setitem__(name, value)
-        if watch := _listener():
-            watch.hear_assignment(name, sys._getframe(1))
-
-    def __iter__(self) -> Iterator[str]:
-        if watch := _listener():
-            watch.hear_whole_environment()
-        return map(_Listed, super().__iter__()) if watch else super().__iter__()
-
-
 @functools.cache
 def _install_hooks() -> None:
     events = {"open", "os.rename", "os.listdir", "os.scandir", "ctypes.dlopen", "sqlite3.connect", *_COMMAND_EVENTS}
@@ -369,4 +345,4 @@ def _install_hooks() -> None:
             watch.hear(event, arguments)
 
     sys.addaudithook(hear)
-    os.environ.__class__ = _WatchedEnvironment  # in place, for the sake of `from os import environ`
+    listen_to_variables(_listener)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import difflib
 import importlib
+import operator
 import os
 import sys
+from collections import OrderedDict
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import FrameType
@@ -15,7 +17,10 @@ from .checkpoints import WEIGHTS_SUFFIXES, old_checkpoints_allowed
 from .faults import Fault, NoGpu, WrongCall, explanation
 from .objects import reachable, replaced
 
-# ruff: noqa: PTH110, PTH112, PTH208 (Path's would raise on a folder that is not ours to read)
+# ruff: noqa: PTH110, PTH112, PTH206, PTH208 (Paths are slow, and would raise on a folder that is not ours to read)
+
+INSTALL_NAMES = frozenset({"site-packages", "dist-packages"})
+"""Of any environment, since a cluster's modules and linked installs put several on the path."""
 
 
 class Checkout:
@@ -23,6 +28,8 @@ class Checkout:
         self.root, self.device, self.cuda_as_cpu = Path(repo).resolve(), device, cuda_as_cpu
         if not self.root.is_dir():
             raise WrongCall(f"repo={repo} is not a folder.")
+        if is_library(str(self.root)):
+            raise WrongCall(f"repo={repo} lies among installed libraries, where edits go unseen. Copy it elsewhere.")
 
     def file(self, parameter: str, text: str) -> str:
         """A path may start from the present folder or from the checkout's."""
@@ -115,11 +122,7 @@ class Checkout:
         """The file of each of its modules that has been imported. An environment may lie inside it."""
         prefix = f"{self.root}{os.sep}"
         files = {name: str(getattr(item, "__dict__", {}).get("__file__")) for name, item in list(sys.modules.items())}
-        return {
-            name: file
-            for name, file in files.items()
-            if file.startswith(prefix) and not is_library(file[len(prefix) :])
-        }
+        return {name: file for name, file in files.items() if file.startswith(prefix) and not is_library(file)}
 
 
 def entries(folder: Path) -> list[Path]:
@@ -135,7 +138,7 @@ def is_evidence(lister: FrameType) -> bool:
 
 
 def is_library(path: str) -> bool:
-    return "-packages" + os.sep in path or path.startswith(os.__file__[: -len("os.py")])
+    return not INSTALL_NAMES.isdisjoint(path.split(os.sep)) or (path + os.sep).startswith(os.__file__[: -len("os.py")])
 
 
 def _hide_gpus(torch: Any, stack: ExitStack, cuda_as_cpu: bool) -> None:
@@ -145,8 +148,8 @@ def _hide_gpus(torch: Any, stack: ExitStack, cuda_as_cpu: bool) -> None:
     def refuse(*_: Any, **__: Any) -> None:
         raise NoGpu("The device is the CPU.")
 
-    def load_on_cpu(file: Any, map_location: Any = None, *more: Any, **options: Any) -> Any:
-        return load(file, "cpu", *more, **options)
+    def load_on_cpu(f: Any, map_location: Any = None, *more: Any, **options: Any) -> Any:
+        return load(f, "cpu", *more, **options)
 
     stack.enter_context(replaced(torch, load=load_on_cpu))
     stack.enter_context(replaced(torch.cuda, is_available=lambda: False, _lazy_init=refuse))
@@ -168,7 +171,8 @@ def override(configuration: Any, settings: Mapping[str, Any]) -> None:
             old = known[name]
         if old is not None and _kind(old) is not _kind(value):
             raise WrongCall(f"{key} is {old!r:.40}, and cannot be set to {value!r}.")
-        setattr(owner, name, float(value) if isinstance(old, float) else value)
+        assign: Any = operator.setitem if type(owner) in (dict, OrderedDict) else setattr
+        assign(owner, name, float(value) if isinstance(old, float) else value)
 
 
 def _kind(value: Any) -> type:

@@ -142,4 +142,5 @@ class Stark(Pytracking):
             name = self.occasion.dataset
             for ours, theirs in _DATASET_NAMES.items():
                 name = re.sub(f"^{ours}$", theirs, name)
-            self.inner = kind(self.inner.params, name)
+            params, self.inner = self.inner.params, None  # two networks would count in its peak memory
+            self.inner = kind(params, name)

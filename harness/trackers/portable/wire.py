@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 DONE, FAILED, HEARD = "done", "failed", "heard"
-"""The answer to a request, and what may come before it: a file that the tracker has opened."""
+"""The answer to a request, and what may come before it: a file or a variable that the tracker has read."""
 _PROTOCOL = 4
 
 

@@ -76,7 +76,7 @@ def _track(driver: Driver, jobs: list[Job], width: int) -> dict[str, list[Trajec
     done: dict[str, list[Trajectory]] = {job.name: [] for job in jobs}
     runs = {job.name: job.needed(job.runs(*traits), done[job.name]) for job in jobs}
     waiting = deque(runs)
-    driver.decode_with(machine.decoding_threads(1, 1, width))
+    driver.decode_with(0 if all(map(_frames.is_quick, jobs)) else machine.decoding_threads(1, 1, width))
     while waiting or driver.streams:
         while waiting and len(driver.streams) < width:
             if run := next(runs[waiting.popleft()], None):

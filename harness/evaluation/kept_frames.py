@@ -13,6 +13,9 @@ from harness.digests import stamp_bytes, text_digest
 from harness.execution.job import Job
 from harness.media.frames import Frames
 
+_QUICK_BYTES = 1 << 20
+"""Copying a frame of up to this size takes less time than getting it from another thread."""
+
 
 class FrameStore:
     """It keeps what fits. Dropping the oldest frame for the newest would leave none that the next call starts on."""
@@ -32,6 +35,11 @@ class FrameStore:
                 self._videos[key] = self._videos.pop(key, {})
             self._make_room(0, list(self._videos))
         return [replace(job, frames=_KeptFrames(job.frames, self, key)) if key else job for job, key in keyed]
+
+    def is_quick(self, job: Job) -> bool:
+        """Whether reading ahead would only slow a job that `serving` gave."""
+        video = self._videos.get(job.frames.key, {}) if isinstance(job.frames, _KeptFrames) else {}
+        return all(index in video and video[index].nbytes <= _QUICK_BYTES for index in range(len(job.sequence)))
 
     def read(self, key: str, frames: Frames, index: int) -> np.ndarray:
         """The reader's to write into."""

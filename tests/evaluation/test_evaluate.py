@@ -95,6 +95,15 @@ def test_the_limit_holds_and_what_fits_is_still_used(tmp_path, decoded):
         assert api._frames.bytes <= limit * FRAME_BYTES
 
 
+def test_only_frames_that_are_not_kept_are_read_ahead(tmp_path, decoded, monkeypatch):
+    data, threads = clips(tmp_path / "clips", [4, 4]), []
+    monkeypatch.setattr(api.machine, "cores", lambda: 2)
+    monkeypatch.setattr(api.Driver, "decode_with", lambda self, count: threads.append(count))
+    for frames in (7, 7, 8, 8):
+        harness.evaluate(Wanderer(), "folder", data=data, cache_bytes=frames * FRAME_BYTES)
+    assert threads == [1, 1, 1, 0]
+
+
 def test_no_score_is_given_for_fewer_sequences(tmp_path):
     data = clips(tmp_path / "clips", [4, 4])
     (data / "s1/0003.png").write_bytes(b"damaged")

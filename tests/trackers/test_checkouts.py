@@ -271,6 +271,11 @@ def test_a_tracker_that_is_built_for_a_benchmark_never_has_two_networks(tmp_path
     assert rows(run(spec + OUTSIDE, otb))[1][1] == 30 + 1
 
 
+def test_a_folder_with_the_got10k_dataset_is_not_taken_for_its_toolkit(tmp_path, otb):
+    spec = checkouts.got10k(write_files(tmp_path / "repo", {"got10k/val/list.txt": ""}))
+    assert rows(run(spec, otb, workers=1))[1][1] == 33
+
+
 def test_an_installed_package_is_never_run_in_the_checkouts_place(tmp_path, otb, monkeypatch):
     checkouts.pysot(tmp_path / "installed")
     monkeypatch.syspath_prepend(tmp_path / "installed")

@@ -27,7 +27,10 @@ class _BaseClass:
 
 def provide_base_class() -> None:
     """Let `from got10k.trackers import Tracker` succeed without got10k."""
-    if "got10k" in sys.modules or importlib.util.find_spec("got10k"):
+    if "got10k" in sys.modules:
+        return
+    found = importlib.util.find_spec("got10k")  # which may be a folder with the dataset
+    if found and any(Path(folder, "trackers").is_dir() for folder in found.submodule_search_locations or ()):
         return
     for name in ("got10k", "got10k.trackers"):
         sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None, is_package=True))

@@ -75,6 +75,7 @@ def test_the_callers_generators_are_left_alone(workers):
 def test_a_network_that_the_caller_is_training_can_be_fine_tuned_by_its_tracker(workers):
     torch = pytest.importorskip("torch")
     net = torch.nn.Sequential(torch.nn.BatchNorm1d(1), torch.nn.Linear(1, 1))
+    net[1].load_state_dict({"weight": torch.zeros(1, 1), "bias": torch.zeros(1)})
     batch = torch.tensor([[3.0], [9.0]])
     net(batch).sum().backward()
     before = {name: value.clone() for name, value in net.state_dict().items()}

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from harness import registry
 from harness.arguments import checked_device
 from harness.errors import HarnessError, one_line
 from harness.geometry.shapes import Region
@@ -37,6 +38,7 @@ def contained(complaint: str) -> Iterator[None]:
 
 @contextmanager
 def opened(spec: TrackerSpec, device: str, seed: int = 0) -> Iterator[Any]:
+    registry.described("tracker")  # plugins imported as a guest would be forgotten, while the registry kept them
     with as_guest(spec) as own:
         with contained(f"{spec.text} cannot be loaded"):
             loaded = load_tracker(own, checked_device(device).split(",")[0], seed)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from harness.testing import check_tracker
@@ -112,3 +115,12 @@ def test_a_sound_tracker_passes(file, name):
 def test_each_breach_is_named(file, name, message):
     with pytest.raises(AssertionError, match=message):
         check_tracker(f"{file}:{name}")
+
+
+def test_plugins_still_load_after_a_check_was_the_first_to_list_them():
+    code = (
+        "import harness, harness.testing; harness.testing.check_tracker('static');"
+        "harness.run('static', 'smoke', sequences='spin', max_frames=2, workers=0)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

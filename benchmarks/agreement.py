@@ -21,9 +21,9 @@ Opening = tuple[np.ndarray, Box, list[np.ndarray]]
 """A frame, its true box, and the frames that follow."""
 
 
-def agreement(spec: str, dataset: Dataset, device: str, starts: int) -> dict[str, Any]:
+def agreement(spec: str, dataset: Dataset, device: str, starts: int, precision: str = "auto") -> dict[str, Any]:
     """Each frame is searched from a state fresh from the ground truth, so that both see the same crops."""
-    exact, fast = _load(f"{spec}:precision=float32", "cpu"), _load(spec, device)
+    exact, fast = _load(f"{spec}:precision=float32", "cpu"), _load(f"{spec}:precision={precision}", device)
     openings, largest = list(_openings(dataset, starts)), [0.0]
     for layer in exact.network.modules():
         layer.register_forward_hook(lambda _, __, output: largest.append(_magnitude(output)))

@@ -41,8 +41,13 @@ class Check:
     data: Path
     starts: int
 
+    @property
+    def _precision(self) -> str:
+        return "float16" if self.device == "cuda" else "auto"
+
     def options(self, tracker: str) -> dict[str, object]:
-        return {"tracker": tracker, "dataset": "vot2016", "data": self.data, "device": self.device}
+        spec = f"{tracker}:precision={self._precision}"
+        return {"tracker": spec, "dataset": "vot2016", "data": self.data, "device": self.device}
 
     def whole_runs(self) -> Findings:
         for tracker in filter(MAIN_JOB.__contains__, self.trackers):
@@ -55,7 +60,7 @@ class Check:
     def agreement(self) -> Findings:
         threads, spawning = max(machine.cores() // len(self.trackers), 1), multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(machine.cores(), spawning, torch.set_num_threads, (threads,)) as pool:
-            arguments = harness.open_dataset("folder", VIDEOS), self.device, self.starts
+            arguments = harness.open_dataset("folder", VIDEOS), self.device, self.starts, self._precision
             yield from [(tracker, pool.submit(agreement, tracker, *arguments).result) for tracker in self.trackers]
 
     def killed(self) -> Findings:

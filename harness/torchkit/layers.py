@@ -63,9 +63,7 @@ def as_float(x: Activation) -> torch.Tensor:
 
 
 def max_pool(x: Activation, size: int, stride: int, padding: int = 0) -> Activation:
-    """Of a ReLU's output. On a CPU, maxima of shifted views are quicker than torch's pooling, which finds indices."""
-    if _values(x).is_cuda:
-        return functional.max_pool2d(_values(x), size, stride, padding)
+    """Of a ReLU's output. Maxima of shifted views are quicker than torch's pooling, which also finds indices."""
     values = functional.pad(_values(x), [padding] * 4) if padding else _values(x)
     for axis in (2, 3):
         values = functools.reduce(torch.maximum, values.unfold(axis, size, stride).unbind(-1))

@@ -18,6 +18,8 @@ class TorchTracker(BatchTracker[State]):
     deterministic = True
     takes_bfloat16 = False
     """True if the network is accurate enough in it."""
+    tried_on_gpu = True
+    """False for a step that has never run as a CUDA graph. It then gets float16 only by name."""
 
     def __init__(
         self, network: nn.Module, weights: str, ranges: Mapping[str, float] | None, device: str, precision: str
@@ -28,6 +30,8 @@ class TorchTracker(BatchTracker[State]):
         """
         self.device = choose_device(device)
         self.precision = choose_precision(precision, self.device, bool(ranges), self.takes_bfloat16)
+        if precision == "auto" and self.device.type == "cuda" and not self.tried_on_gpu:
+            self.precision = "float32"
         self.dtype = torch.float32 if self.precision == "int8" else getattr(torch, self.precision)
         self.batch_size = GPU_BATCH_SIZE if self.device.type == "cuda" else 1
         self._weights = weights

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from harness import UsageError
-from harness.torchkit import int8, weights
+from harness.torchkit import int8, tracker, weights
 from harness.torchkit.device import choose_device, choose_precision
 from harness.torchkit.layers import Conv, Quantised, as_float, max_pool, subsample
 
@@ -72,6 +72,16 @@ def test_a_pytorch_without_the_int8_operators_runs_float32(monkeypatch, operator
     assert choose_precision("auto", CPU, has_ranges=True) == "float32"
     with pytest.raises(UsageError, match="Use float32"):
         choose_precision("int8", CPU, has_ranges=True)
+
+
+@pytest.mark.parametrize(
+    ("is_tried", "asked", "chosen"),
+    [(True, "auto", "float16"), (False, "auto", "float32"), (False, "float16", "float16")],
+)
+def test_a_step_that_has_not_run_on_a_gpu_gets_float16_only_by_name(monkeypatch, is_tried, asked, chosen):
+    monkeypatch.setattr(tracker, "choose_device", torch.device)
+    kind = type("Kind", (tracker.TorchTracker,), {"tried_on_gpu": is_tried, "start": None, "step": None})
+    assert kind(nn.Identity(), "", None, "cuda", asked).precision == chosen
 
 
 def test_a_pickle_is_never_loaded(tmp_path):

@@ -61,6 +61,7 @@ class Dat(TorchTracker[State]):
         has_scale = settings.scale_rate > 0 or settings.aspect_rate > 0
         network = Vgg(settings.backbone, state, [*taps, (scale.LAYER, None)] if has_scale else taps)
         ranges = selection.ranges if selection.weights == digest else None
+        self.tried_on_gpu = is_calibrated and not (has_scale or settings.doubt_below or settings.colour_weight)
         super().__init__(network, digest, ranges, device, settings.precision)
         self._selection_digest = hashlib.sha256(repr((taps, ranges)).encode()).hexdigest()
 

@@ -104,7 +104,7 @@ def test_a_shrinking_box_keeps_room_to_move(trackers, scene):
 def test_a_fast_batch_agrees_with_single_float32_streams(scene, kind, device):
     image, box = scene
     boxes, moved = [box, Box.around(*box.centre, box.w * 1.5, box.h * 0.8)], warped(image, box, (5, 3))
-    fast = kind(device)
+    fast = kind(device, precision="float16" if device == "cuda" else "auto")
     exact = kind("cpu", precision="float32")
     together = fast.step([fast.start(image, first) for first in boxes], [moved] * 2)
     for first, answer in zip(boxes, together, strict=True):

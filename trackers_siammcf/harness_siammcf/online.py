@@ -43,6 +43,8 @@ class WatchedTarget(Target):
 class SiamMcfOnline(Siamese[WatchedTarget]):
     """On the device, places and sizes are in half crops: the outermost cells lie at -1 and 1."""
 
+    tried_on_gpu = False
+
     def __init__(self, device: str = "auto", **parameters: Any) -> None:
         self.settings = settings = OnlineSettings(**parameters)
         super().__init__(device, settings, feature_crop=True)

@@ -112,7 +112,7 @@ def searched(tracker, frames, together):
     [
         ("cpu", "float32", 1e-4),
         ("cpu", "bfloat16", 0.1),
-        pytest.param("cuda", "auto", 0.02, marks=pytest.mark.gpu),
+        pytest.param("cuda", "float16", 0.02, marks=pytest.mark.gpu),
         pytest.param("cuda", "bfloat16", 0.1, marks=pytest.mark.gpu),
         pytest.param("cuda", "float32", 0.01, marks=pytest.mark.gpu),
     ],

@@ -83,6 +83,7 @@ class Look(NamedTuple):
 class Sam2Fast(TorchTracker[Target]):
     first_region = "annotated"
     takes_bfloat16 = True
+    tried_on_gpu = False
 
     def __init__(self, device: str = "auto", **parameters: Any) -> None:
         self.settings = settings = FastSettings(**parameters)

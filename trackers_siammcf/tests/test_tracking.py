@@ -99,7 +99,8 @@ def test_odd_inputs_give_a_valid_box_near_the_first(tracker, case, is_blank):
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("kind", [SiamMcf, SiamMcfOnline])
 def test_a_batch_agrees_with_single_float32_streams(kind, device):
-    single, batched = kind("cpu", levels=(1, 2), precision="float32"), kind(device, levels=(1, 2))
+    single = kind("cpu", levels=(1, 2), precision="float32")
+    batched = kind(device, levels=(1, 2), precision="float16" if device == "cuda" else "auto")
     videos, frames = [smoke(name) for name in ("spin", "pillar")], (1, 2)
     states = [batched.start(images[0], truth[0]) for images, truth in videos]
     *_, together = (batched.step(states, [images[index] for images, _ in videos]) for index in frames)

@@ -53,7 +53,7 @@ class Sam2(BatchTracker[Video]):
         for number, region in enumerate(box.values()):
             index = session.obj_id_to_idx(number)
             if isinstance(region, Mask):
-                session.add_mask_inputs(index, 0, self._mask_prompt(region))
+                session.add_mask_inputs(index, 0, self._mask_prompt(region, image))
             else:
                 session.add_point_inputs(index, 0, self._box_prompt(region, image))
             session.obj_with_new_inputs.append(number)
@@ -64,8 +64,9 @@ class Sam2(BatchTracker[Video]):
     def step(self, states: Sequence[Video], images: Sequence[np.ndarray]) -> list[dict[str, Prediction]]:
         return list(map(self._segment, states, images))
 
-    def _mask_prompt(self, mask: Mask) -> torch.Tensor:
-        return (self._stretched(torch.from_numpy(np.asarray(mask, np.float32))[None, None]) >= 0.5).float()
+    def _mask_prompt(self, mask: Mask, image: np.ndarray) -> torch.Tensor:
+        pixels = np.asarray(mask.in_frame((image.shape[1], image.shape[0])), np.float32)
+        return (self._stretched(torch.from_numpy(pixels)[None, None]) >= 0.5).float()
 
     def _box_prompt(self, region: Region, image: np.ndarray) -> dict[str, torch.Tensor]:
         corners = np.array(region.enclosing_box().points[::2]) * self._side / image.shape[1::-1]

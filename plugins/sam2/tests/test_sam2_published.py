@@ -3,6 +3,7 @@ import pytest
 import torch
 from transformers import Sam2ImageProcessor, Sam2VideoProcessor, Sam2VideoVideoProcessor
 
+from harness import Mask
 from harness.datasets.layouts.smoke import SCENES
 from harness.testing import check_tracker
 from harness_sam2.published import Sam2
@@ -37,6 +38,21 @@ def test_it_gives_the_masks_of_transformers_video_loop(model, weights, frames, r
     found = tracked(Sam2("cpu", weights=weights), frames, regions)
     assert min(map(iou, np.concatenate(found), np.concatenate(expected))) > 0.999
     assert iou(*expected[-1]) < 0.99  # so the memory matters
+
+
+def test_a_patch_is_placed_in_the_frame_and_not_stretched_over_it(weights, frames):
+    tracker, patch = Sam2("cpu", weights=weights), Mask.of(np.ones((20, 30), bool), 10, 15)
+    found, expected = (
+        tracked(tracker, frames[:2], {"1": mask}) for mask in (patch, patch.in_frame(frames[0].shape[1::-1]))
+    )
+    assert np.array_equal(found, expected)
+
+
+def test_targets_from_a_box_and_from_a_mask_do_not_sway_each_other_or_a_restart(weights, frames):
+    tracker, regions = Sam2("cpu", weights=weights), {"ball": BOXES["ball"], "egg": MASKS["egg"]}
+    together = tracked(tracker, frames[:3], regions)[-1]
+    alone = [tracked(tracker, frames[:3], dict([item]))[-1][0] for item in regions.items()]
+    assert min(map(iou, together, alone)) > 0.999
 
 
 def size_of(value):

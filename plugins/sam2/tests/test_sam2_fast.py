@@ -10,8 +10,8 @@ import harness
 from harness import Box, Mask, Polygon, UsageError
 from harness.datasets.layouts.smoke import SCENES
 from harness.media.encoding import write_video
+from harness.reporting.overlays import drawing
 from harness.testing import check_tracker
-from harness.video import drawing
 from harness_sam2.fast.tracker import Sam2Fast
 from harness_sam2.fast.windows import cut_mask, paste_mask, window_around, without_specks
 
@@ -65,6 +65,12 @@ def test_a_box_is_answered_with_boxes_that_keep_some_of_its_margins(tracker, as_
     _, answers = followed(tracker, as_given(Box(295, 200, 40, 40)), *[START] * 15)
     assert answers[-1].region == pytest.approx(Box.around(*START.centre, math.sqrt(30 * 40), 40), abs=0.1)
     assert answers[-1].mask.enclosing_box() == START
+
+
+def test_what_a_first_box_has_outside_the_frame_is_no_margin(tracker):
+    target, inside = tracker.start(scene((0, 200, 20, 40)), Box(-20, 200, 40, 40)), Box(2, 200, 22, 40)
+    *_, last = (tracker.step([target], [scene(inside)])[0] for _ in range(15))
+    assert last.region == pytest.approx(inside, abs=0.1)
 
 
 def test_a_hidden_targets_box_is_held_for_a_while_without_confidence(tracker):

@@ -21,3 +21,10 @@ class BoxFitter:
     def around(self, tight: Box) -> Box:
         self._size *= (self._scale * tight[2:] / self._size) ** SIZE_RATE
         return Box.around(*(tight.centre + self._shift * tight[2:]).tolist(), *self._size.tolist())
+
+
+def part_in_frame(box: Box, size: tuple[int, int]) -> Box:
+    """What lies outside has no mask, yet is no margin."""
+    left, top = max(box.x, 0), max(box.y, 0)
+    w, h = box.w - (left - box.x), box.h - (top - box.y)
+    return Box(left, top, min(w, size[0] - left), min(h, size[1] - top))

@@ -14,7 +14,7 @@ from harness.torchkit.crops import Window
 from harness.torchkit.stepper import Memory
 from harness.torchkit.tracker import TorchTracker
 from harness_sam2.checkpoint import load_model
-from harness_sam2.fast.answers import BoxFitter
+from harness_sam2.fast.answers import BoxFitter, part_in_frame
 from harness_sam2.fast.motion import Motion
 from harness_sam2.fast.network import Network, Sighting
 from harness_sam2.fast.search import Search
@@ -104,7 +104,7 @@ class Sam2Fast(TorchTracker[Target]):
         _, (bank,) = self._memorise([Window(image, [window])], memories=[(pixels[None],)])
         if isinstance(box, Mask):
             return Target(bank, Motion(tight), None, None)
-        return Target(bank, Motion(tight), BoxFitter(given, tight), given)
+        return Target(bank, Motion(tight), BoxFitter(part_in_frame(given, _size(image)), tight), given)
 
     def step(self, states: Sequence[Target], images: Sequence[np.ndarray]) -> list[Prediction]:
         places = [

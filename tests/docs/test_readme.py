@@ -11,9 +11,10 @@ def test_the_readmes_tracker_runs_as_it_says(tmp_path):
     assert row["complete"] and row["metrics"]["failures"] > 0
 
 
-def test_the_readmes_accuracy_is_the_held_out_column_of_the_trackers_pages():
+def test_the_readmes_accuracy_is_the_confirming_column_of_the_trackers_pages():
     row = re.compile(r"^\| ([^|]+) \| (0\.\d+ / 0\.\d+) \|", re.MULTILINE)
     held_out = []
     for page in ("trackers_siammcf/README.md", "trackers_dat/README.md"):
-        held_out += row.findall(re.search(r"^\| Tracker \| Held-out.*?\n\n", text_of(page), re.S | re.M)[0])
+        table = re.search(r"^\| Tracker \| Choosing half.*?\n\n", text_of(page), re.S | re.M)[0]
+        held_out += re.findall(r"^\| ([^|]+) \|[^|]+\| (0\.\d+ / 0\.\d+) \|$", table, re.M)
     assert row.findall(text_of("README.md")) == held_out != []

@@ -14,7 +14,7 @@ import harness
 from benchmarks.agreement import agreement
 from benchmarks.whole_runs import baseline_fps, paper_of, whole_run
 
-TRACKERS = ["siammcf", "siammcf-fast", "dat", "dat-online"]
+TRACKERS = ["siammcf", "siammcf-fast", "siammcf-online", "dat", "dat-online"]
 
 
 def speed(spec: str, otb: Path, baseline: Path) -> Iterator[str]:

@@ -23,12 +23,12 @@ def write_video(path: Path, images: Iterable[np.ndarray], fps: float) -> None:
     with import_av().open(str(path.absolute()), "w", options=options) as container:
         stream: Any = container.add_stream("gif" if is_gif else "libx264", rate)
         if not is_gif:
-            stream.options = {"crf": "20", "preset": "veryfast"}
+            stream.codec_context.options = {"crf": "20", "preset": "veryfast"}
             stream.codec_context.colorspace = _BT601
         try:
             for index, frame in enumerate(map(_with_palette if is_gif else _with_even_sides, images)):
                 if index == 0:
-                    stream.width, stream.height = frame.width, frame.height
+                    stream.codec_context.width, stream.codec_context.height = frame.width, frame.height
                     stream.codec_context.pix_fmt = "pal8" if is_gif else "yuv420p"
                 container.mux(stream.encode(frame))
         finally:

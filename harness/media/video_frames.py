@@ -153,7 +153,7 @@ class VideoFrames(Frames):
                 if not container.streams.video:
                     raise HarnessError(f"{self.file} holds no video.")
                 stream = container.streams.video[0]
-                check_size(self.file, stream.width, stream.height)
+                check_size(self.file, stream.codec_context.width, stream.codec_context.height)
                 yield container, stream
         except av.FFmpegError as error:
             raise HarnessError(f"{self.file} is not a whole video: {error.strerror}.") from None

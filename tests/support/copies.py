@@ -46,8 +46,8 @@ def write_video(path, length, codec="libx264", options=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=25, options={"g": "7", "bf": "0" if codec == "mjpeg" else "2"})
-        stream.width, stream.height = WIDTH, HEIGHT
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.width, stream.codec_context.height = WIDTH, HEIGHT
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         for number in range(length):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture(number), format="rgb24")))
         container.mux(stream.encode())

@@ -57,7 +57,7 @@ class PositionFilters:
         sigma: torch.Tensor,
         rate: torch.Tensor,
         memory: Memory,
-        prior: torch.Tensor | None,
+        prior: torch.Tensor | None = None,
     ) -> tuple[torch.Tensor, torch.Tensor, Memory]:
         """The target's shift, the height of its peak, and the memory after learning from it at `rate`.
 

@@ -24,10 +24,13 @@ class Labels(NamedTuple):
     @classmethod
     def of(cls, image: np.ndarray) -> "Labels":
         (height, width), pixels = image.shape, image.ravel()
-        begins = np.empty(len(pixels) + 1, bool)
+        words = np.empty(len(pixels) // 8 + 1, np.uint64)
+        words[-1], begins = 0, words.view(bool)[: len(pixels) + 1]
         np.not_equal(pixels[1:], pixels[:-1], out=begins[1:-1])
         begins[::width] = True
-        edges = np.flatnonzero(begins)
+        filled = np.flatnonzero(words != 0)  # edges are rare, so they are looked for eight pixels at a time
+        within = np.flatnonzero(words[filled].view(bool))
+        edges = filled[within >> 3] * 8 + (within & 7)
         kept = np.flatnonzero(pixels[edges[:-1]])
         starts = edges[kept]
         y = starts // width

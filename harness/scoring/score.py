@@ -92,7 +92,8 @@ class Score:
     def _load_all(self) -> list[Loaded]:
         entry = self.entry
         # Annotations with masks are not kept for the next tracker, so nothing is lost by reading them in a fork.
-        outcomes = shared_map(self._load, entry.sequences, _has_masks, [*self._per_frame, entry.rules])
+        same, are_masks = [*self._per_frame, entry.rules], entry.protocol.family == "davis"
+        outcomes = shared_map(self._load, entry.sequences, _has_masks, same, is_heavy=are_masks)
         loaded = [outcome for outcome in outcomes if isinstance(outcome, Loaded)]
         faults = [outcome for outcome in outcomes if isinstance(outcome, _Fault)]
         self.problems |= {f"{entry.tracker} is not scored on {fault.sequence}: {fault.error}": None for fault in faults}

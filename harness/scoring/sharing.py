@@ -24,16 +24,24 @@ _TICKET_BYTES = 4
 
 
 def shared_map(
-    work: Callable[[Item], Result], items: Sequence[Item], may_share: Callable[[Result], bool], same: Iterable[Any] = ()
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    may_share: Callable[[Result], bool],
+    same: Iterable[Any] = (),
+    is_heavy: bool = False,
 ) -> list[Result]:
-    """Once a result says that the rest `may_share`, they are. Results refer to the `same` objects, not to copies."""
+    """Shared from the start if it `is_heavy`, else once a result says that the rest `may_share`.
+
+    Results refer to the `same` objects, not to copies.
+    """
     results, began = list[Result](), time.perf_counter()
-    for done, item in enumerate(items, 1):
-        results.append(work(item))
+    for done, item in enumerate(items):
         left = len(items) - done
-        processes = min(machine.cores(), MOST_PROCESSES, left) if forks.IS_AVAILABLE and may_share(results[-1]) else 1
-        if processes > 1 and (time.perf_counter() - began) * left / done > WORTH_A_FORK:
+        seconds_left = (time.perf_counter() - began) * left / max(done, 1)
+        is_due = is_heavy or (done and seconds_left > WORTH_A_FORK and may_share(results[-1]))
+        if is_due and forks.IS_AVAILABLE and (processes := min(machine.cores(), MOST_PROCESSES, left)) > 1:
             return results + _with_forks(work, items[done:], processes - 1, {id(one): one for one in same})
+        results.append(work(item))
     return results
 
 

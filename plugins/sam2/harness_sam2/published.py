@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -39,7 +39,7 @@ class Sam2(BatchTracker[Video]):
         self.precision = usual if settings.precision == "auto" else settings.precision
         self.model, self._weights = load_model(settings)
         self.model.to(self.device)
-        self._side = self.model.config.image_size
+        self._side = cast(int, self.model.config.image_size)
         self._normalise = Cropper(self._side, self.device, pad_with_mean=False).normalise
 
     def fingerprint(self) -> Mapping[str, str]:

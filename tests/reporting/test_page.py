@@ -153,7 +153,8 @@ def test_the_metric_and_the_sorting_come_back_with_the_page(page, tmp_path):
     assert all(before != after for before, after in zip(fresh, chosen, strict=True))
     assert grid.locator("[aria-sort]").inner_text() == "=1+1"
     (tmp_path / "other.html").write_text("Another page")
-    page.locator("nav a").first.click()
+    # At once, since the reader may leave before any later event.
+    assert page.locator("nav a").first.evaluate("link => (link.click(), history.state)")
     page.goto((tmp_path / "other.html").as_uri())
     for step in (page.go_back, page.go_back, page.reload):
         step()

@@ -24,7 +24,7 @@ document.addEventListener("click", ({ target }) => {
 });
 
 // Following a link within the page makes an entry in the history that has no choices yet.
-addEventListener("hashchange", remember);
+addEventListener("popstate", remember); // unlike hashchange, it comes before the reader can leave
 addEventListener("beforeprint", () => {
   for (const part of document.querySelectorAll(".losses, .metrics")) part.open = true;
   for (const table of document.querySelectorAll(".leaderboard, .plain")) {

@@ -1,7 +1,6 @@
 """One step for a fixed number of targets: upload, crop, compute and read back. On CUDA, as one recorded graph."""
 
 import functools
-import operator
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -25,7 +24,7 @@ Stepped = tuple[list[list[float]], Sequence[Memory]]
 _packers = ThreadPoolExecutor(4)
 
 
-class Layout(NamedTuple):
+class BatchShape(NamedTuple):
     targets: int
     crops: int
     numbers: int
@@ -34,16 +33,15 @@ class Layout(NamedTuple):
 
 
 class Batch:
-    def __init__(self, compute: Compute, cropper: Cropper, dtype: torch.dtype, layout: Layout) -> None:
+    def __init__(self, compute: Compute, cropper: Cropper, dtype: torch.dtype, shape: BatchShape) -> None:
         self._compute, self._cropper, self._dtype = compute, cropper, dtype
-        (size, crops, numbers, memory), side, pinned = layout, cropper.tile_side, cropper.device.type == "cuda"
+        (size, crops, numbers, memory), side, pinned = shape, cropper.tile_side, cropper.device.type == "cuda"
         self._tiles = torch.zeros(size, side, side, 3, dtype=torch.uint8, pin_memory=pinned)
         self._floats = torch.ones(size, crops * 8 + numbers, pin_memory=pinned)
         self._host_tiles, floats = self._tiles.numpy(), self._floats.numpy()
         self._placements = [row[: crops * 8].reshape(crops, 2, 4) for row in floats]
         self._numbers: np.ndarray = floats[:, crops * 8 :]
         self._buffers = [torch.stack([tensor] * size) for tensor in memory]
-        self._buffered: Sequence[Memory] = ()
 
     def run(self, windows: Sequence[Window], numbers: Numbers, memories: Sequence[Memory]) -> Stepped:
         self._load(windows, numbers, memories)
@@ -51,17 +49,11 @@ class Batch:
         return results.tolist(), _each_target(memory, len(windows)) or memories
 
     def _load(self, windows: Sequence[Window], numbers: Numbers, memories: Sequence[Memory]) -> None:
-        self._buffer(memories)
+        for buffer, tensors in zip(self._buffers, zip(*memories, strict=True), strict=True):
+            torch.stack(tensors, out=buffer[: len(windows)])
         self._numbers[: len(windows)] = numbers
         each = _packers.map if len(windows) > 4 else map
         list(each(self._cropper.pack, windows, self._host_tiles, self._placements))
-
-    def _buffer(self, memories: Sequence[Memory]) -> None:
-        if len(memories) != len(self._buffered) or not all(map(operator.is_, memories, self._buffered)):
-            self._buffered = ()
-            for buffer, tensors in zip(self._buffers, zip(*memories, strict=True), strict=True):
-                torch.stack(tensors, out=buffer[: len(memories)])
-            self._buffered = memories
 
     def _step(self) -> tuple[torch.Tensor, Memory]:
         tiles, floats = (buffer.to(self._cropper.device, non_blocking=True) for buffer in (self._tiles, self._floats))
@@ -71,25 +63,22 @@ class Batch:
 
 
 class GraphedBatch(Batch):
-    """It takes fewer targets than its layout has, too."""
+    """It takes fewer targets than its shape has, too."""
 
-    def __init__(self, compute: Compute, cropper: Cropper, dtype: torch.dtype, layout: Layout, pool: Any) -> None:
+    def __init__(self, compute: Compute, cropper: Cropper, dtype: torch.dtype, shape: BatchShape, pool: Any) -> None:
         """Graphs that never run at the same time may share a `pool` of memory."""
-        super().__init__(compute, cropper, dtype, layout)
-        self._pool, self._done = pool, torch.cuda.Event()
+        super().__init__(compute, cropper, dtype, shape)
+        self._pool = pool
         self._graph: torch.cuda.CUDAGraph | None = None
 
     def run(self, windows: Sequence[Window], numbers: Numbers, memories: Sequence[Memory]) -> Stepped:
         self._load(windows, numbers, memories)
         self._graph = self._graph or self._captured()
         self._graph.replay()
-        self._done.record()
         try:
             updated = _each_target(self._new_memory, len(windows))
-            if updated and self._feeds_itself:  # the host is idle now, and would keep the GPU waiting later
-                self._buffer(updated)
         finally:
-            self._done.synchronize()
+            torch.cuda.synchronize(self._cropper.device)
         return self._results[: len(windows)].tolist(), updated or memories
 
     def _captured(self) -> torch.cuda.CUDAGraph:
@@ -101,7 +90,6 @@ class GraphedBatch(Batch):
         with torch.cuda.graph(graph, self._pool, stream, capture_error_mode="thread_local"):
             results, self._new_memory = self._step()
             self._results.copy_(results, non_blocking=True)
-        self._feeds_itself = [new.shape for new in self._new_memory] == [old.shape for old in self._buffers]
         return graph
 
 

@@ -26,7 +26,9 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def choose_precision(name: str, device: torch.device, has_ranges: bool, takes_bfloat16: bool = False) -> str:
+def choose_precision(
+    name: str, device: torch.device, has_ranges: bool, takes_bfloat16: bool = False, tried_on_gpu: bool = True
+) -> str:
     """`auto` is float16 on CUDA, and on a CPU the first of int8, bfloat16 and float32 that it and the network have."""
     if device.type == "cuda":
         fastest = "float16"
@@ -38,7 +40,8 @@ def choose_precision(name: str, device: torch.device, has_ranges: bool, takes_bf
     if name not in ("auto", *usable):
         choices = " or ".join(sorted(usable))
         raise UsageError(f"precision={name} cannot be used with this network on this {device.type}. Use {choices}.")
-    return fastest if name == "auto" else name
+    default = "float32" if fastest == "float16" and not tried_on_gpu else fastest
+    return default if name == "auto" else name
 
 
 def _cpu_has_bfloat16() -> bool:

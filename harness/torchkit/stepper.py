@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import torch
 
-from harness.torchkit.batches import Batch, Compute, GraphedBatch, Layout, Memory, Numbers, Stepped
+from harness.torchkit.batches import Batch, BatchShape, Compute, GraphedBatch, Memory, Numbers, Stepped
 from harness.torchkit.crops import Cropper, Window
 
 __all__ = ["Compute", "Memory", "Stepper"]
@@ -22,10 +22,10 @@ def is_graphed(device: torch.device, dtype: torch.dtype) -> bool:
 
 
 class Stepper:
-    def __init__(self, compute: Compute, cropper: Cropper, device: torch.device, dtype: torch.dtype) -> None:
-        self.compute, self.cropper, self.device, self.dtype = compute, cropper, device, dtype
+    def __init__(self, compute: Compute, cropper: Cropper, dtype: torch.dtype) -> None:
+        self.compute, self.cropper, self.dtype = compute, cropper, dtype
         self.largest_batch = _BATCH_SIZES[-1]
-        self._is_graphed = is_graphed(device, dtype)
+        self._is_graphed = is_graphed(cropper.device, dtype)
         self._batches: dict[int, Batch] = {}
         self._graph_pool: object = None
 
@@ -33,7 +33,7 @@ class Stepper:
     def __call__(
         self, windows: Sequence[Window], numbers: Numbers = (), memories: Sequence[Memory] = ()
     ) -> tuple[list[list[float]], list[Memory]]:
-        """Each target's results and memory, which must not be written into. `numbers` has a row for each, or none."""
+        """Each target's results and memory. `numbers` has a row for each target, or is left out."""
         numbers, memories = numbers or [()] * len(windows), memories or [()] * len(windows)
         results: list[list[float]] = []
         updated: list[Memory] = []
@@ -55,10 +55,10 @@ class Stepper:
     def _run(self, windows: Sequence[Window], numbers: Numbers, memories: Sequence[Memory]) -> Stepped:
         size = next(size for size in _BATCH_SIZES if size >= len(windows)) if self._is_graphed else len(windows)
         if size not in self._batches:
-            layout = Layout(size, len(windows[0].boxes), len(numbers[0]), memories[0])
+            shape = BatchShape(size, len(windows[0].boxes), len(numbers[0]), memories[0])
             if self._is_graphed:
                 self._graph_pool = self._graph_pool or torch.cuda.graph_pool_handle()
-                self._batches[size] = GraphedBatch(self.compute, self.cropper, self.dtype, layout, self._graph_pool)
+                self._batches[size] = GraphedBatch(self.compute, self.cropper, self.dtype, shape, self._graph_pool)
             else:  # a draining batch passes through every size, and only graphs are worth keeping
-                self._batches = {size: Batch(self.compute, self.cropper, self.dtype, layout)}
+                self._batches = {size: Batch(self.compute, self.cropper, self.dtype, shape)}
         return self._batches[size].run(windows, numbers, memories)

@@ -29,9 +29,7 @@ class TorchTracker(BatchTracker[State]):
         `weights` is a digest of what it was loaded from, and `ranges` come from `int8.measure_ranges`.
         """
         self.device = choose_device(device)
-        self.precision = choose_precision(precision, self.device, bool(ranges), self.takes_bfloat16)
-        if precision == "auto" and self.device.type == "cuda" and not self.tried_on_gpu:
-            self.precision = "float32"
+        self.precision = choose_precision(precision, self.device, bool(ranges), self.takes_bfloat16, self.tried_on_gpu)
         self.dtype = torch.float32 if self.precision == "int8" else getattr(torch, self.precision)
         self.batch_size = GPU_BATCH_SIZE if self.device.type == "cuda" else 1
         self._weights = weights
@@ -44,4 +42,4 @@ class TorchTracker(BatchTracker[State]):
 
     def stepper(self, compute: Compute, side: int, pad_with_mean: bool) -> Stepper:
         """What runs `compute` on crops of `side` pixels."""
-        return Stepper(compute, Cropper(side, self.device, pad_with_mean), self.device, self.dtype)
+        return Stepper(compute, Cropper(side, self.device, pad_with_mean), self.dtype)

@@ -46,7 +46,7 @@ def imitate_graphs(monkeypatch):
         assert stream is warmed_up.pop()
         return graph
 
-    stand_ins = dict.fromkeys(["Event", "current_stream", "graph_pool_handle"], mock.Mock)
+    stand_ins = dict.fromkeys(["synchronize", "current_stream", "graph_pool_handle"], mock.Mock)
     for name, stand_in in (stand_ins | {"CUDAGraph": Graph, "graph": capturing, "stream": on_stream}).items():
         monkeypatch.setattr(torch.cuda, name, stand_in)
     monkeypatch.setattr(batches, "_capturing_stream", lambda device: mock.Mock())

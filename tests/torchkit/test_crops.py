@@ -18,7 +18,7 @@ def crop_stepper(pad_with_mean):
     def keep_crops(crops, numbers):
         return numbers, (crops.unflatten(0, (len(numbers), -1)),)
 
-    return Stepper(keep_crops, Cropper(SIDE, CPU, pad_with_mean), CPU, torch.float32)
+    return Stepper(keep_crops, Cropper(SIDE, CPU, pad_with_mean), torch.float32)
 
 
 def cut(stepper, image, *boxes):

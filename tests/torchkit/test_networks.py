@@ -51,6 +51,8 @@ def test_cuda_without_a_gpu_is_a_clear_error(monkeypatch):
 
 def test_a_precision_that_the_device_lacks_is_refused():
     assert choose_precision("auto", torch.device("cuda"), True) == "float16"
+    assert choose_precision("auto", torch.device("cuda"), True, tried_on_gpu=False) == "float32"
+    assert choose_precision("float16", torch.device("cuda"), True, tried_on_gpu=False) == "float16"
     assert choose_precision("auto", CPU, has_ranges=False) == "float32"
     with pytest.raises(UsageError, match="precision=float16"):
         choose_precision("float16", CPU, True)

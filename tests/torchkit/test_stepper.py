@@ -18,7 +18,7 @@ def device(request, monkeypatch):
 
 
 def stepper_of(compute, device):
-    return Stepper(compute, Cropper(SIDE, device, False), device, torch.half if device.type == "cuda" else torch.float)
+    return Stepper(compute, Cropper(SIDE, device, False), torch.half if device.type == "cuda" else torch.float)
 
 
 def counters(count, device):

@@ -75,8 +75,10 @@ def _matches(key: str, text: str, spec: TrackerSpec) -> list[str]:
     """A pattern's files, with epoch2 before epoch10. Like a checkout's other paths, it may start from `repo`."""
     if not re.search(r"[*?[]", text) or os.path.lexists(text):
         return [text]
+    from natsort import natsorted  # no other run waits for it
+
     for folder in (".", spec.settings.get("repo", ".")):
         pattern, root = os.path.expanduser(text), Path(folder).expanduser()  # noqa: PTH111
         if files := glob.glob(pattern, root_dir=root, recursive=True):  # noqa: PTH207 (Path's takes no absolute one)
-            return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file))
+            return natsorted(files)
     raise UsageError(f"--grid {key}={text} matches no file.")

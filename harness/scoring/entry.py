@@ -45,3 +45,8 @@ class Entry:
     """The overlap rule is the benchmark's own."""
     registered_name: str = ""
     """The tracker's own name, whatever its label. Only results that were made here have one."""
+
+    @property
+    def has_own_rules(self) -> bool:
+        """It is scored as the benchmark scores, with no other overlap and not as another toolkit does."""
+        return self.has_own_overlap and not self.rules.toolkit

@@ -41,7 +41,7 @@ class PositionFilters:
         across, down = (frequencies(cells, 1 / cells) for frequencies in (torch.fft.rfftfreq, torch.fft.fftfreq))
         self._frequencies = 2 * math.pi * torch.cartesian_prod(down, across).flip(1).T.to(device)
         self._squared_frequencies = self._frequencies.square().sum(0)
-        self._peaks = PeakFinder((2 * cells, 2 * cells), device)
+        self._peaks = PeakFinder((self.response_side,) * 2, device)
 
     def learn(self, maps: Sequence[torch.Tensor], extent: torch.Tensor) -> Memory:
         """From a window with the target in its middle."""
@@ -71,7 +71,7 @@ class PositionFilters:
         if prior is not None:
             response = torch.addcmul(response, prior, response.amax(-1, keepdim=True))
         half_cells, height = self._peaks(response)
-        shift = half_cells.flip(-1) / (2 * self._cells)
+        shift = half_cells.flip(-1) / self.response_side
 
         # The same features serve for learning, once they are moved to where the target was found.
         template = filters.blend(template, filters.recentred(search, shift, self._frequencies), rate[..., None])
@@ -118,7 +118,7 @@ class PositionFilters:
         """The weighted sum of the layers' responses, interpolated to half cells by padding their spectra."""
         low, high = spectra.unflatten(-1, (self._cells, -1)).chunk(2, -2)
         padded = torch.cat([low, low.new_zeros(*low.shape[:-2], self._cells, low.shape[-1]), high], -2)
-        responses = torch.fft.irfft2(padded, (2 * self._cells,) * 2, norm="forward").flatten(-2)
+        responses = torch.fft.irfft2(padded, (self.response_side,) * 2, norm="forward").flatten(-2)
         if self._settings.fusion == "peak":
             responses = responses / responses.amax(-1, keepdim=True).clamp(min=1e-12)
         return self._weights @ responses

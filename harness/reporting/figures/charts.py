@@ -34,7 +34,7 @@ def charts(board: Board, styles: Mapping[str, Style], quoted: list[Quotation], c
     if look.titles:
         return found
     score = board.typical
-    is_usual = score.complete and score.entry.has_own_overlap and not score.entry.rules.toolkit
+    is_usual = score.complete and score.entry.has_own_rules
     return [replace(chart, subtitle="") for chart in found] if is_usual else found
 
 

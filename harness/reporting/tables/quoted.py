@@ -36,11 +36,10 @@ class Quotation:
     def fits(self, board: Board) -> bool:
         """Never beside part of a benchmark, and a plugin's never under other rules than the benchmark's own."""
         entry = board.typical.entry
-        has_own_rules = entry.has_own_overlap and not entry.rules.toolkit
         return (
             (self.dataset, self.protocol) == (entry.dataset, entry.protocol.name)
             and board.typical.complete
-            and (has_own_rules or not self.is_from_plugin)
+            and (entry.has_own_rules or not self.is_from_plugin)
         )
 
 

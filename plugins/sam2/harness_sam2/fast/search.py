@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness import Box
-from harness_sam2.fast.windows import Size, window_around
+from harness.geometry.exact import Size
+from harness_sam2.fast.windows import window_around
 
 WIDENINGS = 2, 4
 TILE_STEP = 0.75

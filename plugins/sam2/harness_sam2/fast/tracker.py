@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from harness import Box, Mask, Prediction
+from harness.geometry.exact import Size
 from harness.geometry.shapes import Region
 from harness.torchkit.crops import Window
 from harness.torchkit.stepper import Memory
@@ -19,7 +20,6 @@ from harness_sam2.fast.motion import Motion
 from harness_sam2.fast.network import Network, Sighting
 from harness_sam2.fast.search import Search
 from harness_sam2.fast.windows import (
-    Size,
     context_for,
     corners_in,
     cut_mask,

@@ -6,11 +6,9 @@ import cv2
 import numpy as np
 
 from harness import Box, Mask, UsageError
+from harness.geometry.exact import Size
 from harness.geometry.shapes import Region
 from harness.geometry.vot.since_2020 import as_mask
-
-Size = tuple[int, int]
-"""A frame's width and height."""
 
 SMALLEST_WINDOW = 128
 SQUARENESS = 0.5

@@ -13,6 +13,8 @@ import traceback
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from . import costs
 from .checkout import Checkout
 from .faults import Fault, WrongCall
@@ -134,6 +136,7 @@ def main() -> None:
     del sys.argv[1:]
     for descriptor in (socket, memory):
         os.set_inheritable(descriptor, False)
+    np.empty(31 << 20, np.uint8)  # once glibc has freed so large a block, it keeps the pages of each frame for the next
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1, chain=True)  # shows where a tracker hangs, then ends it
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
